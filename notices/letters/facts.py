@@ -1,0 +1,95 @@
+"""The facts from which one recipient's Letter is composed.
+
+They hold that recipient's own score and values only, so no choice made later can leak another person's.
+"""
+
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from notices.letters.letter import Letterhead, Part
+
+Kind = Literal[
+    "denial",
+    "counteroffer",  # the offer and the adverse action notice in one, as in Form C-4
+    "offer",  # the offer alone; "counteroffer_lapsed" follows unless it is accepted
+    "counteroffer_lapsed",
+    "incomplete",
+    "account_closed",
+    "limit_cut",
+    "increase_refused",
+    "statement_of_reasons",  # the answer to a request for reasons
+    "reversal",  # tells the recipient that an earlier notice no longer stands
+]
+
+
+class WordedReason(Part):
+    statement: str
+    education: str = ""
+    action: str = ""
+    # A reason about someone else on the application is worded with no value, direction or advice.
+    about: Literal["recipient", "other_applicant", "guarantor", "application"] = "recipient"
+
+
+class Bureau(Part):
+    name: str
+    address: str
+    phone: str
+
+
+class Score(Part):
+    value: int
+    low: int
+    high: int
+    date: date
+    provider: str = ""  # when it is not the bureau itself
+    key_factors: tuple[str, ...]  # in order: at most four, or five when one is inquiries
+
+
+class Report(Part):
+    bureau: Bureau
+    score: Score | None = None
+    no_score: Literal["", "no_file", "thin_file"] = ""
+
+
+class Facts(Part):
+    kind: Kind
+    regime: Literal["us", "india"] = "us"
+    credit: Literal["consumer", "small_business", "large_business"] = "consumer"
+    language: str = "en"
+    variant: Literal["plain", "education", "action", "both"] = "plain"
+    large_print: bool = False
+
+    letterhead: Letterhead
+    signatory: tuple[str, ...] = ()
+    creditor_type: str = ""  # a key of law.creditor_types(); it picks the federal agency
+    agency_address: str = ""  # for the one agency whose regional address the creditor supplies
+    state_additions: tuple[str, ...] = ()  # the keys of those that the creditor switched on
+    confirmed_texts: frozenset[str] = frozenset()
+
+    letter_date: date
+    decided_date: date
+    reference: str
+    product: str
+    business_name: str = ""
+    requested_amount: Decimal | None = None
+    automated: bool = False  # a model or rules decided, or materially shaped the decision
+    corrects_date: date | None = None  # the date of the notice that this one replaces
+
+    name: str
+    address: tuple[str, ...]
+    state: str = ""
+
+    reasons: tuple[WordedReason, ...] = ()
+    reasons_on_request: bool = False  # state the right to reasons in place of the reasons
+    reports: tuple[Report, ...] = ()  # the recipient's own
+    other_bureaus: tuple[Bureau, ...] = ()  # furnished a report on someone else on the application
+    outside_source: bool = False
+    affiliate_source: bool = False
+
+    offered_amount: Decimal | None = None  # a counteroffer's amount, or the limit after a cut
+    offered_rate: Decimal | None = None  # annual percentage rate, in percent
+    offered_months: int | None = None
+    respond_by_date: date | None = None  # to accept an offer, or to supply what is missing
+    effective_date: date | None = None  # of a closure or a cut
+    missing_items: tuple[str, ...] = ()  # approved statements of what the applicant must supply
