@@ -1,0 +1,76 @@
+"""The fonts that a PDF may use: the bundled ones and the operator's, never the machine's."""
+
+import os
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from notices.core.errors import Hold
+from notices.letters.layout.markup import TEMPLATES, fill
+
+if TYPE_CHECKING:
+    from weasyprint.text.fonts import FontConfiguration
+
+BUNDLED = tuple(sorted((TEMPLATES / "letters" / "fonts").glob("*.ttf")))
+SUFFIXES = {".ttf", ".otf", ".ttc"}
+
+
+def font_files() -> tuple[Path, ...]:
+    """Listed afresh for each letter, so that adding a font releases held notices without a restart."""
+    folder = os.environ.get("REASONBOOK_FONTS")
+    added = Path(folder).absolute().iterdir() if folder and Path(folder).is_dir() else ()
+    return (*BUNDLED, *sorted(path for path in added if path.suffix.lower() in SUFFIXES))
+
+
+def require_glyphs(text: str, files: tuple[Path, ...]) -> None:
+    missing = set(text).difference("\n", *map(_characters, files))
+    if not missing:
+        return
+    from fontTools.unicodedata import script, script_name
+
+    names = {script_name(script(character)).replace("_", " ") for character in missing}
+    scripts = {"symbols or control codes" if n in {"Common", "Inherited", "Unknown"} else n for n in names}
+    raise Hold(
+        "missing_glyph",
+        f"No font can print some characters in this letter ({', '.join(sorted(scripts))}). "
+        "Add a font that has them to the folder named by REASONBOOK_FONTS, or correct the text.",
+    )
+
+
+@lru_cache(maxsize=256)
+def _characters(file: Path) -> frozenset[str]:
+    from fontTools.ttLib import TTFont, TTLibError
+
+    try:
+        with TTFont(file, fontNumber=0, lazy=True) as font:
+            characters = map(chr, font.getBestCmap() or ())
+    except (OSError, TTLibError) as error:
+        message = f"The font {file.name} cannot be read. Replace it or remove it from {file.parent}."
+        raise Hold("unreadable_font", message) from error
+    # Fonts map some control codes to a blank.
+    return frozenset(character for character in characters if unicodedata.category(character) != "Cc")
+
+
+def configure(files: tuple[Path, ...]) -> "FontConfiguration":
+    """A font configuration that knows the folders of these files and no others.
+
+    With @font-face, Pango would still fall back on the machine's fonts. WeasyPrint takes no Fontconfig
+    file as an argument, so the environment names ours for as long as it takes to load.
+    """
+    from weasyprint.text.fonts import FontConfiguration
+
+    with TemporaryDirectory() as scratch:
+        settings = Path(scratch) / "fonts.conf"
+        folders = dict.fromkeys(file.parent for file in files)
+        settings.write_text(fill("letters/fonts.conf", folders=folders, cache=Path(scratch)), "utf-8")
+        before = os.environ.get("FONTCONFIG_FILE")
+        os.environ["FONTCONFIG_FILE"] = str(settings)
+        try:
+            return FontConfiguration()
+        finally:
+            if before is None:
+                del os.environ["FONTCONFIG_FILE"]
+            else:
+                os.environ["FONTCONFIG_FILE"] = before

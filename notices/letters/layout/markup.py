@@ -1,0 +1,81 @@
+"""Fills the Jinja2 templates. Whatever a Letter's fields hold comes out as text."""
+
+import re
+import textwrap
+import unicodedata
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
+
+from notices.letters.layout.branding import fit_logo, palette
+from notices.letters.letter import Letter
+
+TEMPLATES = Path(__file__).resolve().parents[3] / "templates"
+TEXT_COLUMNS = 72
+
+# One of these in a name would reverse the rest of its sentence.
+DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
+BREAKING_SPACE = re.compile(r"[^\S\u00a0\u202f]+")
+
+
+def to_html(letter: Letter) -> str:
+    """The body of the email: one document with inline styles, which loads nothing."""
+    head = letter.letterhead
+    return fill("email/letter.html", letter=letter, colours=palette(head.colour), logo=fit_logo(head.logo))
+
+
+def to_text(letter: Letter) -> str:
+    """The plain-text part of the email."""
+    return fill("email/letter.txt", letter=letter)
+
+
+def fill(template: str, **values: object) -> str:
+    return _environment.get_template(template).render(values)
+
+
+def _one_line(text: str) -> str:
+    return BREAKING_SPACE.sub(" ", DIRECTION_OVERRIDES.sub("", unicodedata.normalize("NFC", text))).strip()
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in map(_one_line, text.splitlines()) if line]
+
+
+def _with_breaks(text: str) -> Markup:
+    return Markup("<br>").join(_lines(text))
+
+
+def _wrapped(text: str, lead: str = "") -> Markup:
+    """Wrap plain text under a hanging `lead`, leaving addresses and other long words whole."""
+    wrapper = textwrap.TextWrapper(TEXT_COLUMNS - len(lead), break_long_words=False, break_on_hyphens=False)
+    rows = (row for line in _lines(text) for row in wrapper.wrap(line))
+    return Markup(lead + f"\n{' ' * len(lead)}".join(rows))
+
+
+def _labelled(label: str) -> str:
+    """A label that runs into its text ends with a colon, unless it has punctuation of its own."""
+    return label if not label or label.endswith((":", "?", ".")) else f"{label}:"
+
+
+def _printed(value: object) -> object:
+    """Put a field on one line. What a filter or macro has already laid out is Markup."""
+    return _one_line(value) if type(value) is str else value
+
+
+_environment = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
+    undefined=StrictUndefined,
+    finalize=_printed,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters |= {
+    "labelled": _labelled,
+    "with_breaks": _with_breaks,
+    "wrapped": _wrapped,
+    "split_at_page_numbers": re.compile(r"(\{pages?\})").split,
+}
+_environment.tests["web_address"] = re.compile(r"https?://\S+", re.IGNORECASE).fullmatch
