@@ -1,0 +1,10 @@
+"""The one way of reading and writing users' tables: CSV, Excel and JSON Lines as people really save them.
+
+Whatever could be read in two ways is named in a `TableError`, never guessed.
+"""
+
+from scoring.tables.cells import Row, TableError, flag, key
+from scoring.tables.table import Table, read
+from scoring.tables.writing import write_csv, write_xlsx
+
+__all__ = ["Row", "Table", "TableError", "flag", "key", "read", "write_csv", "write_xlsx"]

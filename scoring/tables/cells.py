@@ -1,0 +1,47 @@
+"""What every format shares: the error, the row, how a column is named and how a cell is tidied."""
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+_WORD_BREAKS = re.compile(r"[\s-]+")
+_YES = frozenset({"yes", "y", "true", "t", "1", "1.0"})
+_NO = frozenset({"no", "n", "false", "f", "0", "0.0"})
+
+
+class TableError(ValueError):
+    """A file or a value cannot be read. The message names the cause and the fix, and may quote the value."""
+
+
+class Row(NamedTuple):
+    """One record. Where `problem` is set the cells are not to be trusted, only shown to whoever mends them."""
+
+    line: int
+    cells: dict[str, Any]
+    problem: str = ""
+
+
+def key(column: str) -> str:
+    """The name under which a column's cells are found: `Postal Code` and `postal-code` are `postal_code`."""
+    return _WORD_BREAKS.sub("_", unicodedata.normalize("NFKC", column).strip().casefold())
+
+
+def tidy(text: str) -> str | None:
+    """Trim padding, including the NULs of fixed-width exports, and spell accents one way. Empty is None."""
+    text = text.strip().strip("\0 ")
+    return (text if text.isascii() else unicodedata.normalize("NFC", text)) or None
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:40]}..."'
+
+
+def flag(value: object) -> bool | None:
+    """Read yes or no in its usual spellings. A blank is None."""
+    word = "" if value is None else str(value).strip().casefold()
+    if not word:
+        return None
+    if word in _YES or word in _NO:
+        return word in _YES
+    raise TableError(f"{quoted(value)} is neither yes nor no. Write yes or no.")

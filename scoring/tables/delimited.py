@@ -1,0 +1,48 @@
+"""CSV with commas, semicolons, tabs, bars or spaces."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+
+from scoring.tables.cells import tidy
+from scoring.tables.grid import HEAD_ROWS, Line
+from scoring.tables.text import UNREADABLE, TextFile, is_readable
+from scoring.tables.writing import unguard
+
+_SEPARATORS = ",;\t| "
+_SAMPLE_CHARACTERS = 20_000
+
+
+def find_separator(text: TextFile) -> str:
+    from clevercsv import Detector
+
+    sample = "\n".join(islice((line.rstrip("\r\n") for line in text.lines() if line.strip()), HEAD_ROWS))
+    dialect = Detector().detect(sample[:_SAMPLE_CHARACTERS].replace("\0", ""), delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def lines(text: TextFile, separator: str) -> Iterator[Line]:
+    # Without `strict`, one stray quotation mark would swallow the rows after it in silence.
+    reader = csv.reader(text.lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        number = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            place = "on this line" if reader.line_num == number else f"in lines {number} to {reader.line_num}"
+            yield Line(number, [], f"A quotation mark is out of place, or a cell is far too long, {place}.")
+            continue
+        whole = "".join(cells)
+        if "'" in whole:
+            cells = [unguard(cell) for cell in cells]
+        if whole.isascii() and "\0" not in whole:
+            tidied = [cell.strip() or None for cell in cells]
+        elif is_readable(whole):
+            tidied = [tidy(cell) for cell in cells]
+        else:
+            yield Line(number, [tidy(cell.encode(errors="replace").decode()) for cell in cells], UNREADABLE)
+            continue
+        if any(tidied):
+            yield Line(number, tidied)

@@ -1,0 +1,101 @@
+"""The ways people spell numbers and dates.
+
+Each reader returns every reading that a text allows, keyed by the convention it assumes, and chooses none.
+A text that needs no convention has one reading, under None.
+"""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import date, datetime
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+NO_NUMBER = frozenset({"na", "n/a", "nan", "null", "none"})
+
+_DECORATED = re.compile(
+    r"(?P<before>[-+($€£\s]*)(?P<digits>[\d.,](?:[\d.,' ]*[\d.])?)(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)%$€£\s]*)",
+    re.ASCII,
+)
+_SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}
+_UNITS = str.maketrans("", "", "$€£% \t")
+# Keyed by whether the comma is the decimal mark.
+_DIGITS = {
+    False: (
+        re.compile(r"\d+\.?\d*|\.\d+|[1-9]\d{0,2}([,' ])\d{3}(\1\d{3})*(\.\d*)?"),
+        str.maketrans("", "", ",' "),
+    ),
+    True: (
+        re.compile(r"\d+(,\d+)?|[1-9]\d{0,2}([.' ])\d{3}(\2\d{3})*(,\d+)?"),
+        str.maketrans(",", ".", ".' "),
+    ),
+}
+
+_CLOCK = re.compile(
+    r"(?P<day>.+?)(?:T|,? )(?P<clock>\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?)"
+    r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+)
+NUMERIC_DATE = re.compile(r"\d{1,2}([-/.])\d{1,2}\1\d\d")
+_DATE_BREAKS = re.compile(r"(?<=\d)(?:ST|ND|RD|TH)\b[-/., ]*|(?<=SEP)T\b[-/., ]*|[-/., ]+")
+_CLEAR_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
+# Keyed by whether the day comes first.
+_NUMERIC_DATES = {False: ("%m %d %Y", "%m %d %y"), True: ("%d %m %Y", "%d %m %y")}
+
+
+def number_readings(text: str) -> dict[bool | None, float]:
+    """The values of `text`, keyed by whether its decimal mark is taken to be the comma."""
+    if not text.isascii():
+        # Only forms that mean the same: NFKC on the whole text would turn 10² into 102.
+        text = "".join(
+            unicodedata.normalize("NFKC", sign) if sign.isdecimal() or not sign.isalnum() else sign
+            for sign in text.replace("\N{MINUS SIGN}", "-").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+        )
+    parts = _DECORATED.fullmatch(text) if len(text) < 100 else None
+    sign = parts and _SIGNS.get((parts["before"].translate(_UNITS), parts["after"].translate(_UNITS)))
+    if not parts or not sign:
+        return {}
+    readings: dict[bool | None, float] = {}
+    for decimal_comma, (pattern, plain) in _DIGITS.items():
+        if pattern.fullmatch(parts["digits"]):
+            value = sign * float(parts["digits"].translate(plain) + (parts["exponent"] or ""))
+            if math.isfinite(value):
+                readings[decimal_comma] = value
+    return _merged(readings)
+
+
+def date_readings(text: str) -> dict[bool | None, date]:
+    """The dates or times that `text` may mean, keyed by whether its day is taken to come first."""
+    with suppress(ValueError):
+        return {None: date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)}
+    if len(text) > 60:
+        return {}
+    text = " ".join(text.upper().split())
+    timed = _CLOCK.fullmatch(text)
+    day = _DATE_BREAKS.sub(" ", timed["day"] if timed else text)
+    spellings: dict = _NUMERIC_DATES if NUMERIC_DATE.match(text) else {None: _CLEAR_DATES}
+    readings: dict[bool | None, date] = {}
+    for day_first, formats in spellings.items():
+        for spelling in formats:
+            with suppress(ValueError):
+                found = datetime.strptime(day, spelling).date()  # noqa: DTZ007
+                readings[day_first] = _at_time(found, timed) if timed else found
+                break
+    return _merged(readings)
+
+
+def _at_time(day: date, timed: re.Match[str]) -> datetime:
+    hour_text, rest = timed["clock"].split(":", 1)
+    hour = int(hour_text)
+    if timed["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError("The hour does not fit a twelve-hour clock.")
+        hour = hour % 12 + (12 if timed["half"] == "PM" else 0)
+    zone = "Z" if timed["zone"] in ("UTC", "GMT") else timed["zone"] or ""
+    return datetime.fromisoformat(f"{day}T{hour:02}:{rest}{zone}")
+
+
+def _merged(readings: dict[bool | None, Value]) -> dict[bool | None, Value]:
+    agree = len(readings) == 2 and readings[False] == readings[True]
+    return {None: readings[False]} if agree else readings

@@ -1,0 +1,190 @@
+"""Opens a file as a Table, and reads its cells as numbers and dates."""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scoring.tables import delimited, limits
+from scoring.tables.cells import Row, TableError, key, quoted
+from scoring.tables.conventions import Conventions, survey
+from scoring.tables.grid import Grid
+from scoring.tables.json_lines import JsonLines
+from scoring.tables.spellings import NO_NUMBER, date_readings, number_readings
+from scoring.tables.text import TextFile, open_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# A whole number, or a decimal whose point cannot be a thousands mark.
+_PLAIN_NUMBER = re.compile(r"-?(?:\d{1,15}|0\.\d+|\d{1,15}\.(?:\d{1,2}|\d{4,}))", re.ASCII)
+# Leading zeros, or more digits than a float keeps, mark an identifier.
+_IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+
+
+def read(
+    source: Path | bytes,
+    *,
+    name: str = "",
+    expect: Collection[str] = (),
+    day_first: bool | None = None,
+    decimal_comma: bool | None = None,
+) -> "Table":
+    """Open CSV, Excel or JSON Lines. `expect` holds some column names, by which the header is recognised."""
+    try:
+        size = len(source) if isinstance(source, bytes) else source.stat().st_size
+        with open_bytes(source) as file:
+            signature = file.read(4)
+            if signature in _WORKBOOKS:
+                from scoring.tables.workbook import read_workbook
+
+                return Table(read_workbook(file, size=size, expect=expect), day_first, decimal_comma)
+    except OSError as error:
+        raise TableError(f"The file cannot be opened: {error.strerror}.") from None
+    if size > limits.FILE_BYTES:
+        raise TableError(f"The file is larger than {limits.FILE_BYTES // limits.MB:,} MB. Split it.")
+    text = TextFile(source, size=size, gzipped=signature.startswith(_GZIP))
+    first = next((line for line in text.lines() if line.strip()), "").lstrip()
+    if not first:
+        raise TableError("The file is empty.")
+    if re.match(r"\[\s*(\{|$)", first):
+        raise TableError("This is one JSON list. Write one object on each line, with no list around them.")
+    suffixes = Path(name or ("" if isinstance(source, bytes) else source)).suffixes
+    if first.startswith("{") or {".jsonl", ".ndjson"} & {suffix.lower() for suffix in suffixes[-2:]}:
+        return Table(JsonLines(text), day_first, decimal_comma, writes_points=True)
+    separator = delimited.find_separator(text)
+    grid = Grid(partial(delimited.lines, text, separator), expect)
+    return Table(grid, day_first, decimal_comma, writes_points=separator == ",")
+
+
+class Table:
+    """A table that streams its rows, afresh each time it is iterated."""
+
+    def __init__(
+        self,
+        records: Grid | JsonLines,
+        day_first: bool | None,
+        decimal_comma: bool | None,
+        *,
+        writes_points: bool = False,
+    ) -> None:
+        self._records = records
+        self._day_first = day_first
+        self._decimal_comma = decimal_comma
+        # JSON and comma-separated files come from programs that write decimals with a point.
+        self._writes_points = writes_points
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self._records.columns
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._records.rows()
+
+    def number(self, column: str, value: object) -> float | None:
+        """Read one of the column's cells as a number. A percent sign is dropped: `35%` is 35."""
+        if isinstance(value, str) and not self._decimal_comma and _PLAIN_NUMBER.fullmatch(value):
+            return float(value)
+        if isinstance(value, float) and math.isfinite(value):
+            return value
+        text = "" if value is None else str(value).strip()
+        if not text or text.casefold() in NO_NUMBER:
+            return None
+        readings = number_readings(text)
+        if not readings:
+            raise TableError(f"{quoted(text)} is not a number. Write it like 1200.50, or leave it empty.")
+        decimal_comma = self._decimal_comma
+        if len(readings) == 1 and (decimal_comma is None or None in readings):
+            return next(iter(readings.values()))
+        if decimal_comma is None:
+            points = self._writes_points and ("," not in text or "$" in text)
+            decimal_comma = self._conventions.decimal_comma.settle(
+                column, otherwise=False if points else None
+            )
+        if decimal_comma is None:
+            raise TableError(
+                f"{quoted(text)} could be {readings[False]:g} or {readings[True]:g}, and the other values do not "
+                "show which. Remove thousands marks, or say whether the file has decimal commas."
+            )
+        if decimal_comma not in readings:
+            mark = "comma" if decimal_comma else "point"
+            raise TableError(
+                f"{quoted(text)} does not have the decimal {mark} that was stated for this file."
+            )
+        return readings[decimal_comma]
+
+    def date(self, column: str, value: object) -> dt.date | dt.datetime | None:
+        """Read one of the column's cells as a date, or a datetime (with a zone only if it states one)."""
+        if isinstance(value, dt.date):
+            return value
+        text = "" if value is None else str(value).strip()
+        if not text:
+            return None
+        readings = date_readings(text)
+        if not readings:
+            serial = re.fullmatch(r"\d{5}([.,]\d+)?", text)
+            cause = "looks like a spreadsheet's day number" if serial else "is not a date"
+            raise TableError(f"{quoted(text)} {cause}. Write it like 2026-01-31.")
+        day_first = self._day_first
+        if len(readings) == 1 and (day_first is None or None in readings):
+            return next(iter(readings.values()))
+        if day_first is None:
+            day_first = self._conventions.day_first.settle(column)
+        if day_first is None:
+            raise TableError(
+                f"{quoted(text)} could be in {readings[False]:%B} or in {readings[True]:%B}, and the other dates "
+                "do not show which. Write dates like 2026-01-31, or say whether the day comes first."
+            )
+        if day_first not in readings:
+            part = "day" if day_first else "month"
+            raise TableError(f"{quoted(text)} does not have the {part} first, as was stated for this file.")
+        return readings[day_first]
+
+    def frame(self) -> "pd.DataFrame":
+        """The whole table under its own column names: floats where a column is all numbers, else text."""
+        import pandas as pd
+
+        lines = []
+        cells: dict[str, list[Any]] = {key(column): [] for column in self.columns}
+        for row in self:
+            if row.problem:
+                raise TableError(f"Line {row.line}: {row.problem}")
+            lines.append(row.line)
+            for column, values in cells.items():
+                values.append(row.cells.get(column))
+        series = {}
+        for column in self.columns:
+            values = cells.pop(key(column))
+            texts = [None if value is None else str(value) for value in values]
+            if all(_is_quantity(text) for text in set(texts) if text):
+                series[column] = pd.Series(self._numbers(column, values, lines), dtype=float)
+            else:
+                series[column] = pd.Series(texts, dtype=object)
+        return pd.DataFrame(series)
+
+    def _numbers(self, column: str, values: list[Any], lines: list[int]) -> list[float | None]:
+        column_key = key(column)
+        known: dict[object, float | None] = {}
+        for line, value in zip(lines, values, strict=True):
+            if value not in known:
+                try:
+                    known[value] = self.number(column_key, value)
+                except TableError as error:
+                    raise TableError(f"Line {line}, column {column}: {error}") from None
+        return [known[value] for value in values]
+
+    @cached_property
+    def _conventions(self) -> Conventions:
+        """Costs a pass over the file, so it waits for the first value that can be read in two ways."""
+        return survey(self)
+
+
+def _is_quantity(text: str) -> bool:
+    if _IDENTIFIER.fullmatch(text):
+        return False
+    return bool(_PLAIN_NUMBER.fullmatch(text) or text.casefold() in NO_NUMBER or number_readings(text))

@@ -1,0 +1,52 @@
+"""Writes tables in which users' text stays text when a spreadsheet opens them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import IO
+
+_FORMULA = re.compile(r"'*(?:\s*[-=+@]|[\t\r])(?!\d+(?:\.\d+)?\Z)|'*\s*[=@]")
+
+
+def unguard(text: str) -> str:
+    """Remove the apostrophe that `write_csv` put before a would-be formula."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def write_csv(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Yield each row as a line of CSV."""
+    line = io.StringIO()
+    writer = csv.writer(line)
+    for row in rows:
+        writer.writerow(
+            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        )
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
+
+
+def write_xlsx(rows: Iterable[Sequence[object]], file: Path | IO[bytes]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    sheet.freeze_panes = "A2"
+
+    def stored(value: object) -> object:
+        # Excel has no time zones, so a time that carries one is written as text.
+        zoned = isinstance(value, datetime) and value.tzinfo is not None
+        if value is None or (isinstance(value, int | float | Decimal | date) and not zoned):
+            return value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", str(value)))
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append([stored(value) for value in row])
+    workbook.save(file)
