@@ -1,0 +1,57 @@
+"""The specific reasons for a decision, or the right to ask for them (12 CFR 1002.9(a)(2))."""
+
+from notices.core.errors import Hold
+from notices.letters.compose.frame import contact
+from notices.letters.compose.wording import Wording
+from notices.letters.facts import Facts, WordedReason
+from notices.letters.letter import Block, Item, Items, Section
+
+SOMEONE_ELSE = {"other_applicant": "about_other_applicant", "guarantor": "about_guarantor"}
+
+
+def reasons(facts: Facts, words: Wording) -> Section:
+    # India's rule has no reasons on request, and the answer to a request cannot defer them again.
+    if facts.reasons_on_request and facts.regime == "us" and facts.kind != "statement_of_reasons":
+        heading = words.say("heading_right_to_reasons")
+        return Section(key="right_to_reasons", heading=heading, blocks=_right_to_reasons(facts, words))
+    if not facts.reasons or not all(reason.statement.strip() for reason in facts.reasons):
+        raise Hold("no_reasons", "Give the specific principal reasons for the decision, each with wording.")
+    several = len(facts.reasons) > 1
+    items = tuple(_item(reason, facts, words) for reason in facts.reasons)
+    blocks: list[Block] = [Items(items=items, numbered=several)]
+    if any(_advice(reason, facts) for reason in facts.reasons):
+        blocks.append(words.paragraph("no_promise"))
+    heading = words.say("heading_reasons" if several else "heading_reason")
+    return Section(key="reasons", heading=heading, blocks=tuple(blocks))
+
+
+def _item(reason: WordedReason, facts: Facts, words: Wording) -> Item:
+    if reason.about in SOMEONE_ELSE:
+        return Item(text=words.say(SOMEONE_ELSE[reason.about], statement=reason.statement))
+    education = reason.education if facts.variant in ("education", "both") else ""
+    details = words.rows(label_education=education, label_action=_advice(reason, facts))
+    return Item(text=reason.statement, details=details)
+
+
+def _advice(reason: WordedReason, facts: Facts) -> str:
+    return reason.action if facts.variant in ("action", "both") and reason.about not in SOMEONE_ELSE else ""
+
+
+def _right_to_reasons(facts: Facts, words: Wording) -> tuple[Block, ...]:
+    creditor = facts.letterhead
+    if not creditor.phone.strip():
+        raise Hold("missing_terms", "Enter the creditor's telephone number, for requests for reasons.")
+    # Forms C-5 and C-8 speak of a denied application, which is untrue of any other action.
+    match facts.credit, facts.kind:
+        case "small_business", "denial":
+            return words.paragraphs("right_to_reasons_small_business", contact=contact(facts))
+        case "large_business", _:
+            id = "right_to_reasons_large_business"
+        case "consumer", "denial":
+            id = "right_to_reasons"
+        case _:
+            id = "right_to_reasons_other"
+    office = words.fields(
+        label_name=creditor.name, label_address=", ".join(creditor.address), label_phone=creditor.phone
+    )
+    return (words.paragraph(id), *office)
