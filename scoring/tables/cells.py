@@ -14,7 +14,7 @@ class TableError(ValueError):
 
 
 class Row(NamedTuple):
-    """One record. Where `problem` is set the cells are not to be trusted, only shown to whoever mends them."""
+    """One record. Where `problem` is set the cells are not to be trusted, only shown for mending."""
 
     line: int
     cells: dict[str, Any]
@@ -27,9 +27,11 @@ def key(column: str) -> str:
 
 
 def tidy(text: str) -> str | None:
-    """Trim padding, including the NULs of fixed-width exports, and spell accents one way. Empty is None."""
+    """Trim padding, including the NULs of fixed-width exports, and spell accents and spaces one way."""
     text = text.strip().strip("\0 ")
-    return (text if text.isascii() else unicodedata.normalize("NFC", text)) or None
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+    return text or None
 
 
 def quoted(value: object) -> str:

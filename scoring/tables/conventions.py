@@ -20,7 +20,7 @@ class Evidence:
                 self.shown[column].add(convention)
 
     def settle(self, column: str, *, otherwise: bool | None = None) -> bool | None:
-        """The column's own convention, else `otherwise`, else the other columns'. None where they conflict."""
+        """The column's own convention, else `otherwise`, else the other columns'. None on a conflict."""
         shown = self.shown.get(column)
         if not shown and otherwise is not None:
             return otherwise

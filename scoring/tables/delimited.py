@@ -9,7 +9,7 @@ from scoring.tables.grid import HEAD_ROWS, Line
 from scoring.tables.text import UNREADABLE, TextFile, is_readable
 from scoring.tables.writing import unguard
 
-_SEPARATORS = ",;\t| "
+_SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 20_000
 
 
@@ -17,7 +17,9 @@ def find_separator(text: TextFile) -> str:
     from clevercsv import Detector
 
     sample = "\n".join(islice((line.rstrip("\r\n") for line in text.lines() if line.strip()), HEAD_ROWS))
-    dialect = Detector().detect(sample[:_SAMPLE_CHARACTERS].replace("\0", ""), delimiters=_SEPARATORS)
+    # R separates with spaces, header included. Elsewhere a space is part of a value.
+    separators = _SEPARATORS + (" " if " " in sample.partition("\n")[0] else "")
+    dialect = Detector().detect(sample[:_SAMPLE_CHARACTERS].replace("\0", ""), delimiters=separators)
     return (dialect and dialect.delimiter) or ","
 
 

@@ -1,4 +1,4 @@
-"""From a grid of cells, CSV or Excel alike, to named rows: finds the header and marks rows that do not fit it."""
+"""From a grid of cells, CSV or Excel, to named rows: finds the header and marks rows that do not fit it."""
 
 import re
 from collections import Counter
@@ -69,7 +69,8 @@ class Grid:
         for following in body:
             yield self._row(current)
             current = following
-        if _TOTAL.fullmatch(str(next(iter(_filled(current)), ""))):
+        words = [str(cell) for cell in _filled(current) if not number_readings(str(cell))]
+        if len(words) == 1 and _TOTAL.fullmatch(words[0]):
             current = current._replace(problem="This looks like a row of totals, not a record. Remove it.")
         yield self._row(current)
 
@@ -78,7 +79,7 @@ class Grid:
         width = self._width
         if len(cells) < width:
             problem = problem or (
-                f"This row has {len(cells)} of the header's {width} cells. Add the missing ones, even if empty."
+                f"This row has {len(cells)} of the header's {width} cells. Add the rest, even if empty."
             )
             cells = cells + [None] * (width - len(cells))
         # An unquoted separator shifts every later cell, and only a blank last cell may fall off the end.

@@ -13,10 +13,11 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
-NO_NUMBER = frozenset({"na", "n/a", "nan", "null", "none"})
+NO_NUMBER = frozenset({"na", "n/a", "nan", "null"})
 
 _DECORATED = re.compile(
-    r"(?P<before>[-+($€£\s]*)(?P<digits>[\d.,](?:[\d.,' ]*[\d.])?)(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)%$€£\s]*)",
+    r"(?P<before>[-+($€£\s]*)(?P<digits>[\d.,](?:[\d.,' ]*[\d.])?)"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)%$€£\s]*)",
     re.ASCII,
 )
 _SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -1}

@@ -108,8 +108,8 @@ class Table:
             )
         if decimal_comma is None:
             raise TableError(
-                f"{quoted(text)} could be {readings[False]:g} or {readings[True]:g}, and the other values do not "
-                "show which. Remove thousands marks, or say whether the file has decimal commas."
+                f"{quoted(text)} could be {readings[False]:g} or {readings[True]:g}, and the other values "
+                "do not show which. Remove thousands marks, or say whether the file has decimal commas."
             )
         if decimal_comma not in readings:
             mark = "comma" if decimal_comma else "point"
@@ -137,8 +137,8 @@ class Table:
             day_first = self._conventions.day_first.settle(column)
         if day_first is None:
             raise TableError(
-                f"{quoted(text)} could be in {readings[False]:%B} or in {readings[True]:%B}, and the other dates "
-                "do not show which. Write dates like 2026-01-31, or say whether the day comes first."
+                f"{quoted(text)} could be in {readings[False]:%B} or in {readings[True]:%B}, and the other "
+                "dates do not show which. Write dates like 2026-01-31, or say whether the day comes first."
             )
         if day_first not in readings:
             part = "day" if day_first else "month"
