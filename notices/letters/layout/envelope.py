@@ -16,7 +16,7 @@ class Window:
     address_lines: int
     address_right: float
     address_bottom: float
-    clear_top: float
+    letterhead_bottom: float
     clear_right: float
     clear_bottom: float
 
@@ -28,7 +28,7 @@ WINDOWS = {
         address_lines=6,
         address_right=4.3 * INCH,
         address_bottom=3.1 * INCH,
-        clear_top=2.04 * INCH,
+        letterhead_bottom=1.7 * INCH,  # the window reaches 2.04, but the references start before that
         clear_right=5.375 * INCH,
         clear_bottom=3.625 * INCH,
     ),
@@ -38,7 +38,7 @@ WINDOWS = {
         address_lines=7,
         address_right=99 * MM,
         address_bottom=82 * MM,
-        clear_top=39 * MM,
+        letterhead_bottom=39 * MM,
         clear_right=110 * MM,
         clear_bottom=95 * MM,
     ),

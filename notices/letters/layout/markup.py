@@ -34,12 +34,12 @@ def fill(template: str, **values: object) -> str:
     return _environment.get_template(template).render(values)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return BREAKING_SPACE.sub(" ", DIRECTION_OVERRIDES.sub("", unicodedata.normalize("NFC", text))).strip()
 
 
 def _lines(text: str) -> list[str]:
-    return [line for line in map(_one_line, text.splitlines()) if line]
+    return [line for line in map(one_line, text.splitlines()) if line]
 
 
 def _with_breaks(text: str) -> Markup:
@@ -58,9 +58,17 @@ def _labelled(label: str) -> str:
     return label if not label or label.endswith((":", "?", ".")) else f"{label}:"
 
 
+def _css_content(page_label: str) -> Markup:
+    """A page label as a CSS value: counters for the numbers, and every other character escaped."""
+    parts = re.split(r"\{(pages?)\}", one_line(page_label))
+    parts[::2] = ['"' + "".join(f"\\{ord(letter):06x}" for letter in text) + '"' for text in parts[::2]]
+    parts[1::2] = [f"counter({name})" for name in parts[1::2]]
+    return Markup(" ".join(parts))
+
+
 def _printed(value: object) -> object:
     """Put a field on one line. What a filter or macro has already laid out is Markup."""
-    return _one_line(value) if type(value) is str else value
+    return one_line(value) if type(value) is str else value
 
 
 _environment = Environment(
@@ -76,6 +84,6 @@ _environment.filters |= {
     "labelled": _labelled,
     "with_breaks": _with_breaks,
     "wrapped": _wrapped,
-    "split_at_page_numbers": re.compile(r"(\{pages?\})").split,
+    "css_content": _css_content,
 }
 _environment.tests["web_address"] = re.compile(r"https?://\S+", re.IGNORECASE).fullmatch

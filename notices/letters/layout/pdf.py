@@ -10,7 +10,7 @@ from notices.core.errors import Hold
 from notices.letters.layout import fonts
 from notices.letters.layout.branding import fit_logo, palette
 from notices.letters.layout.envelope import WINDOWS
-from notices.letters.layout.markup import fill
+from notices.letters.layout.markup import fill, one_line
 from notices.letters.letter import Letter, Letterhead
 
 if TYPE_CHECKING:
@@ -27,23 +27,8 @@ _drawing = threading.Lock()
 
 def to_pdf(letter: Letter) -> bytes:
     """The letter as PDF/UA-1. Raises Hold if any of it would be invisible or miss its place."""
-    window = WINDOWS[letter.paper]
     with _drawing:
-        document = _lay_out(letter, contact_on_top=not letter.large_print)
-        if _bottom(document, "letterhead") > window.clear_top:
-            document = _lay_out(letter, contact_on_top=False)
-        if _bottom(document, "letterhead") > window.clear_top:
-            raise Hold(
-                "letterhead_too_long",
-                "The creditor's name is too long to fit above the envelope's window. Shorten it.",
-            )
-        if _bottom(document, "recipient") > window.address_bottom:
-            raise Hold(
-                "address_too_long",
-                f"The name and address need more than the {window.address_lines} lines that show in the "
-                f"window of a {window.envelope} envelope. Shorten the address.",
-            )
-        return document.write_pdf(pdf_variant="pdf/ua-1")
+        return _fit_to_envelope(letter).write_pdf(pdf_variant="pdf/ua-1")
 
 
 def warm_up() -> None:
@@ -64,16 +49,44 @@ def warm_up() -> None:
     )
 
 
-def _lay_out(letter: Letter, *, contact_on_top: bool) -> "Document":
+def _fit_to_envelope(letter: Letter) -> "Document":
+    """Lay the letter out so that the window shows the whole address and nothing else.
+
+    Contact details too long for the letterhead go under the signature. A large-print address too long for
+    the window is set there in standard type for the post, and again in large type below.
+    """
+    window = WINDOWS[letter.paper]
+    document = _lay_out(letter, contact_on_top=not letter.large_print, large_address=letter.large_print)
+    letterhead_fits = _bottom(document, "letterhead") <= window.letterhead_bottom
+    address_fits = _bottom(document, "recipient") <= window.address_bottom
+    if letterhead_fits and address_fits:
+        return document
+
+    document = _lay_out(letter, contact_on_top=False, large_address=letter.large_print and address_fits)
+    if _bottom(document, "letterhead") > window.letterhead_bottom:
+        raise Hold(
+            "letterhead_too_long",
+            "The creditor's name is too long to fit above the envelope's window. Shorten it.",
+        )
+    if _bottom(document, "recipient") > window.address_bottom:
+        raise Hold(
+            "address_too_long",
+            f"The name and address need more than the {window.address_lines} lines that show in the "
+            f"window of a {window.envelope} envelope. Shorten the address.",
+        )
+    return document
+
+
+def _lay_out(letter: Letter, **choices: bool) -> "Document":
     from weasyprint import HTML
 
     head = letter.letterhead
-    html = fill("letters/letter.html", letter=letter, logo=fit_logo(head.logo), contact_on_top=contact_on_top)
+    html = fill("letters/letter.html", letter=letter, logo=fit_logo(head.logo), **choices)
     files = fonts.font_files()
-    fonts.require_glyphs(html, files)
+    fonts.require_glyphs(html + one_line(letter.page_label), files)
     return HTML(string=html, url_fetcher=_fetcher()).render(
         font_config=_font_configuration(files, os.getpid()),
-        stylesheets=[_stylesheet(letter.paper, letter.large_print, head.colour)],
+        stylesheets=[_stylesheet(letter.paper, letter.large_print, head.colour, letter.page_label)],
         cache=_image_cache(head.logo),
     )
 
@@ -93,11 +106,16 @@ def _font_configuration(files: tuple[Path, ...], process_id: int) -> "FontConfig
 
 
 @lru_cache(maxsize=64)
-def _stylesheet(paper: str, large_print: bool, colour: str) -> "CSS":
+def _stylesheet(paper: str, large_print: bool, colour: str, page_label: str) -> "CSS":
     from weasyprint import CSS
 
     css = fill(
-        "letters/letter.css", paper=paper, large=large_print, window=WINDOWS[paper], colours=palette(colour)
+        "letters/letter.css",
+        paper=paper,
+        large=large_print,
+        window=WINDOWS[paper],
+        colours=palette(colour),
+        page_label=page_label,
     )
     return CSS(string=css, url_fetcher=_fetcher())
 
