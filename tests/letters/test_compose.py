@@ -122,6 +122,11 @@ def test_reasons_are_printed_where_they_cannot_be_left_to_a_request(changes):
     assert REASONS[0].statement in sections(reasons_on_request=True, **changes)["reasons"]
 
 
+@pytest.mark.parametrize("kind", ["account_closed", "limit_cut"])
+def test_an_action_that_nobody_asked_for_shows_no_amount_requested(kind):
+    assert "requested" not in said(kind=kind)
+
+
 def test_a_business_is_named_in_the_address():
     letter = compose(facts(credit="small_business", business_name="Example Bakery LLC"))
     assert letter.recipient[:3] == ("Alex Example", "Example Bakery LLC", "12 Fictional Lane")

@@ -9,10 +9,11 @@ from notices.letters.compose.sources import india_sources, us_sources
 from notices.letters.compose.states import state_notices
 from notices.letters.compose.wording import Wording
 from notices.letters.facts import Facts
-from notices.letters.letter import Letter, Section
+from notices.letters.letter import Letter, Paragraph, Section
 
 # These tell of no adverse action, so they carry neither reasons nor the disclosures that go with one.
 NOT_ADVERSE = frozenset({"offer", "incomplete", "reversal"})
+NOT_REQUESTED = frozenset({"account_closed", "limit_cut"})
 
 
 def compose(facts: Facts) -> Letter:
@@ -24,7 +25,7 @@ def compose(facts: Facts) -> Letter:
         label_date=words.day(facts.letter_date),
         label_reference=facts.reference,
         label_product=facts.product,
-        label_requested=words.money(facts.requested_amount),
+        label_requested="" if facts.kind in NOT_REQUESTED else words.money(facts.requested_amount),
     )
     sections = [*correction(facts, words), *action_taken(facts, words)]
     disclosures = []
@@ -50,9 +51,9 @@ def _disclosures(facts: Facts, words: Wording) -> list[Section]:
 
 
 def _questions(facts: Facts, words: Wording, *, before_disclosures: bool) -> Section:
-    blocks = [words.paragraph("questions", contact=contact(facts))]
-    if facts.regime == "us" and facts.language != "en":
-        blocks.append(words.paragraph("english_on_request"))
+    sentences = [words.say("questions", contact=contact(facts))]
     if before_disclosures:
-        blocks.append(words.paragraph("read_on"))
-    return Section(key="questions", blocks=tuple(blocks))
+        sentences.append(words.say("read_on"))
+    if facts.regime == "us" and facts.language != "en":
+        sentences.append(words.say("english_on_request"))
+    return Section(key="questions", blocks=(Paragraph(text=" ".join(sentences)),))

@@ -1,0 +1,183 @@
+"""Every element that the law requires reaches the PDF, the HTML and the text of every notice.
+
+The English below is typed from 12 CFR 1002.9, its sample forms and 15 U.S.C. 1681m, not read from the
+catalogue. The Spanish has no official wording to compare with, so it names the substance of each duty.
+"""
+
+import io
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
+from pypdf import PdfReader
+
+from notices.letters.compose import compose
+from notices.letters.facts import Report, WordedReason
+from notices.letters.layout import to_html, to_pdf, to_text
+from tests.letters.composing import KINDS, NORTH, NOT_ADVERSE, REASONS, SCORE, SCORED, SOUTH, WEST, facts
+
+ACTION = {
+    "denial": ("unable to approve your request", "Lamentamos no poder aprobarla"),
+    "counteroffer": ("unable to offer you credit on the terms that you requested", "No podemos ofrecerle"),
+    "offer": ("We can, however, offer you credit on the following terms", "podemos ofrecerle crédito"),
+    "counteroffer_lapsed": ("original request was not approved", "no fue aprobada"),
+    "incomplete": ("unable to give further consideration to your credit request", "no podremos seguir"),
+    "account_closed": ("decided to close it", "decidido cerrarla"),
+    "limit_cut": ("lower your credit limit", "reducir su límite"),
+    "increase_refused": ("unable to approve it", "no poder aprobarla"),
+    "statement_of_reasons": ("specific reasons for our credit decision", "razones específicas de nuestra"),
+    "reversal": ("no longer stands", "ha quedado sin efecto"),
+}
+RESPOND_BY = {"en": "February 3, 2027", "es": "3 de febrero de 2027"}
+ECOA = {
+    "en": [
+        "The Federal Equal Credit Opportunity Act prohibits creditors from discriminating against credit "
+        "applicants on the basis of race, color, religion, national origin, sex, marital status, age "
+        "(provided the applicant has the capacity to enter into a binding contract); because all or part of "
+        "the applicant's income derives from any public assistance program; or because the applicant has in "
+        "good faith exercised any right under the Consumer Credit Protection Act. The Federal agency that "
+        "administers compliance with this law concerning this creditor is Office of the Comptroller"
+    ],
+    "es": [
+        "prohíbe a los acreedores discriminar",
+        "raza, color, religión, origen nacional, sexo, estado civil o edad",
+        "asistencia pública",
+        "ejercido de buena fe",
+    ],
+}
+AGENCY = (
+    "Office of the Comptroller of the Currency, Customer Assistance Group, P.O. Box 53570, Houston, TX 77052"
+)
+REPORT_RIGHTS = {
+    "en": [
+        "played no part in our decision and is unable to supply specific reasons",
+        "right to a free copy of your",
+        "if you request it no later than 60 days after you receive this notice",
+        "inaccurate or incomplete, you have the right to dispute the matter",
+    ],
+    "es": [
+        "no participó en nuestra decisión",
+        "una copia gratuita",
+        "la solicita a más tardar 60 días",
+        "disputarla",
+    ],
+}
+SCORE_BLOCK = {
+    "en": [
+        "Your credit score is a number that reflects the information in your consumer report",
+        "Scores range from a low of 300 to a high of 850",
+        "Key factors that adversely affected your credit score",
+        "December 28, 2026",
+    ],
+    "es": [
+        "Su puntaje de crédito es un número",
+        "de 300 a un máximo de 850",
+        "Factores clave",
+        "28 de diciembre de 2026",
+    ],
+}
+OUTSIDE_SOURCE = {
+    "en": [
+        "from an affiliate or from an outside source other than a consumer reporting agency",
+        "written request, no later than 60 days after you receive this notice, for disclosure of the nature",
+    ],
+    "es": ["empresa afiliada o de una fuente externa", "solicitar por escrito, a más tardar 60 días"],
+}
+RIGHT_TO_REASONS = {
+    "en": ["statement of", "specific reasons", "within 60 days"],
+    "es": ["razones específicas", "dentro de los 60 días"],
+}
+THEIRS = WordedReason(
+    statement="Length of employment",
+    education="Their own story",
+    action="Their own advice",
+    about="other_applicant",
+)
+
+
+class VisibleText(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.parts = []
+        self.feed(html[html.index("<body") :])
+
+    def handle_data(self, data):
+        self.parts.append(data)
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def page_body(page):
+    """A page's text without its number, which may fall inside a sentence."""
+    return re.sub(r"(Page|Página) \d+ (of|de) \d+", "", page.extract_text())
+
+
+def outputs(letter):
+    return {
+        "PDF": "".join(map(page_body, PdfReader(io.BytesIO(to_pdf(letter))).pages)),
+        "HTML": "".join(VisibleText(to_html(letter)).parts),
+        "text": to_text(letter),
+    }
+
+
+def expected(given):
+    """Each group of elements, with whether this notice must have all of it or none of it."""
+    language, kind = given.language, given.kind
+    adverse = kind not in NOT_ADVERSE
+    on_request = given.reasons_on_request and kind != "statement_of_reasons"
+    with_reasons = adverse and not on_request
+    bureaus = {report.bureau for report in given.reports} | set(given.other_bureaus)
+
+    yield True, ["Sample Bank", "100 Example Plaza", "Exampleton, OH 43000", "800-555-0100", "Alex Example"]
+    yield True, [ACTION[kind][language == "es"]]
+    yield kind in ("counteroffer", "offer"), ["12.125%", "36 m"]
+    yield kind in ("counteroffer", "offer", "limit_cut"), ["$9,000.00"]
+    yield kind in ("counteroffer", "offer", "incomplete"), [RESPOND_BY[language]]
+    yield kind == "incomplete", given.missing_items
+    yield with_reasons, [reason.statement for reason in given.reasons]
+    yield with_reasons and given.variant in ("education", "both"), [reason.education for reason in REASONS]
+    yield with_reasons and given.variant in ("action", "both"), [reason.action for reason in REASONS]
+    yield False, [THEIRS.education, THEIRS.action]
+    if adverse and on_request:
+        yield True, RIGHT_TO_REASONS[language]
+    yield adverse, [*ECOA[language], AGENCY]
+    yield adverse and bool(bureaus), REPORT_RIGHTS[language]
+    for bureau in (NORTH, SOUTH, WEST):
+        yield adverse and bureau in bureaus, [bureau.name, bureau.address, bureau.phone]
+    # Another applicant's bureau, without a score of the recipient's own, must bring no score block.
+    yield adverse and SCORED in given.reports, [*SCORE_BLOCK[language], "612", *SCORE.key_factors]
+    yield adverse and (given.outside_source or given.affiliate_source), OUTSIDE_SOURCE[language]
+
+
+CHOICES = st.fixed_dictionaries(
+    {
+        "variant": st.sampled_from(["plain", "education", "action", "both"]),
+        "credit": st.sampled_from(["consumer", "small_business", "large_business"]),
+        "large_print": st.booleans(),
+        "reasons_on_request": st.booleans(),
+        "reports": st.sampled_from(
+            [(), (SCORED,), (Report(bureau=NORTH, no_score="no_file"),), (SCORED, Report(bureau=SOUTH))]
+        ),
+        "other_bureaus": st.sampled_from([(), (WEST,), (NORTH,)]),
+        "outside_source": st.booleans(),
+        "affiliate_source": st.booleans(),
+    }
+)
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=5, derandomize=True, deadline=None, phases=[Phase.explicit, Phase.generate])
+@given(choices=CHOICES)
+@example(choices={"variant": "both", "reports": (SCORED,), "other_bureaus": (WEST,), "outside_source": True})
+def test_every_layout_has_each_required_element_and_none_that_is_untrue(kind, language, choices):
+    notice = facts(kind=kind, language=language, reasons=(*REASONS, THEIRS), **choices)
+    for layout, text in outputs(compose(notice)).items():
+        printed = squeezed(text)
+        for required, elements in expected(notice):
+            for element in elements:
+                assert (squeezed(element) in printed) == required, f"{layout}: {element}"
