@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from notices.core.errors import Refused
-from notices.letters.layout import clean_logo
+from notices.letters.layout import clean_logo, warm_up
 
 
 def upload(image, format="PNG", **options):
@@ -50,13 +50,20 @@ def test_even_noise_comes_out_small():
     assert len(base64.b64decode(clean_logo(upload(noise)))) <= 48_000
 
 
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_half_a_file_is_refused_even_once_weasyprint_is_loaded(format):
+    warm_up()
+    whole = upload(Image.radial_gradient("L"), format)
+    with pytest.raises(Refused, match="damaged"):
+        clean_logo(whole[: len(whole) // 2])
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
         (lambda: b"", "not a PNG or JPEG"),
         (lambda: b"<svg xmlns='http://www.w3.org/2000/svg'/>", "not a PNG or JPEG"),
         (lambda: upload(Image.new("RGB", (9, 9)), "GIF"), "not a PNG or JPEG"),
-        (lambda: upload(Image.linear_gradient("L"))[:60], "damaged"),
         (lambda: bytes(5_000_001), "5 MB"),
         (lambda: upload(Image.new("1", (4001, 4000))), "16 million pixels"),
         (lambda: upload(Image.new("RGBA", (9, 9), "white")), "invisible"),

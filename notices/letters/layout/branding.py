@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass
 from functools import lru_cache
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from notices.core.errors import Hold, Refused
 
@@ -70,7 +70,7 @@ def fit_logo(logo: str) -> Logo | None:
     if not logo:
         return None
     try:
-        image = Image.open(io.BytesIO(base64.b64decode(logo, validate=True)), formats=["PNG"])
+        image = _open(base64.b64decode(logo, validate=True), "PNG")
         image.load()
     except UNREADABLE as error:
         raise Hold("unreadable_logo", "The creditor's logo cannot be read. Upload it again.") from error
@@ -99,7 +99,7 @@ def _read_upload(data: bytes) -> Image.Image:
         raise Refused(f"The logo is larger than {MAX_UPLOAD_MEGABYTES} MB. Upload a smaller file.")
     too_many_pixels = Refused(f"The logo has over {MAX_UPLOAD_MEGAPIXELS} million pixels. Scale it down.")
     try:
-        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG"])
+        image = _open(data, "PNG", "JPEG")
         if image.width * image.height > MAX_UPLOAD_MEGAPIXELS * 1_000_000:
             raise too_many_pixels
         return ImageOps.exif_transpose(image)
@@ -107,6 +107,12 @@ def _read_upload(data: bytes) -> Image.Image:
         raise too_many_pixels from error
     except UNREADABLE as error:
         raise Refused("The logo is not a PNG or JPEG image, or the file is damaged.") from error
+
+
+def _open(data: bytes, *formats: str) -> Image.Image:
+    # Importing WeasyPrint turns this on for the whole process, and half a logo would then pass as whole.
+    ImageFile.LOAD_TRUNCATED_IMAGES = False
+    return Image.open(io.BytesIO(data), formats=formats)
 
 
 def _on_white(image: Image.Image) -> Image.Image:

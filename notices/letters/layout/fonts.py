@@ -11,6 +11,7 @@ from notices.core.errors import Hold
 from notices.letters.layout.markup import TEMPLATES, fill
 
 if TYPE_CHECKING:
+    from weasyprint import Document
     from weasyprint.text.fonts import FontConfiguration
 
 BUNDLED = tuple(sorted((TEMPLATES / "letters" / "fonts").glob("*.ttf")))
@@ -25,16 +26,27 @@ def font_files() -> tuple[Path, ...]:
 
 
 def require_glyphs(text: str, files: tuple[Path, ...]) -> None:
-    missing = set(text).difference("\n", *map(_characters, files))
-    if not missing:
-        return
+    if missing := set(text).difference("\n", *map(_characters, files)):
+        raise _missing_glyph(missing)
+
+
+def require_drawn(document: "Document") -> None:
+    """Pango passes over a font that it cannot draw with, whatever characters the font lists."""
+    if missing := {chr(code) for font in document.fonts.values() for code in font.missing}:
+        raise _missing_glyph(missing)
+
+
+def _missing_glyph(characters: set[str]) -> Hold:
+    """Letters are named by script alone, since they may spell a person's name."""
     from fontTools.unicodedata import script, script_name
 
-    names = {script_name(script(character)).replace("_", " ") for character in missing}
-    scripts = {"symbols or control codes" if n in {"Common", "Inherited", "Unknown"} else n for n in names}
-    raise Hold(
+    names = set()
+    for character in characters:
+        name = script_name(script(character)).replace("_", " ")
+        names.add(f"symbol U+{ord(character):04X}" if name in {"Common", "Inherited", "Unknown"} else name)
+    return Hold(
         "missing_glyph",
-        f"No font can print some characters in this letter ({', '.join(sorted(scripts))}). "
+        f"No font can print some characters in this letter ({', '.join(sorted(names))}). "
         "Add a font that has them to the folder named by REASONBOOK_FONTS, or correct the text.",
     )
 

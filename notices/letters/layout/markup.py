@@ -14,8 +14,9 @@ from notices.letters.letter import Letter
 TEMPLATES = Path(__file__).resolve().parents[3] / "templates"
 TEXT_COLUMNS = 72
 
-# One of these in a name would reverse the rest of its sentence.
-DIRECTION_OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
+# A direction override in a name would reverse the rest of its sentence, and the emoji selector that
+# comes with a pasted ® or ™ has no glyph.
+DISPLAY_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069\ufe0e\ufe0f]")
 BREAKING_SPACE = re.compile(r"[^\S\u00a0\u202f]+")
 
 
@@ -35,7 +36,7 @@ def fill(template: str, **values: object) -> str:
 
 
 def one_line(text: str) -> str:
-    return BREAKING_SPACE.sub(" ", DIRECTION_OVERRIDES.sub("", unicodedata.normalize("NFC", text))).strip()
+    return BREAKING_SPACE.sub(" ", DISPLAY_CONTROLS.sub("", unicodedata.normalize("NFC", text))).strip()
 
 
 def _lines(text: str) -> list[str]:

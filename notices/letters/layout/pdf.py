@@ -28,7 +28,10 @@ _drawing = threading.Lock()
 def to_pdf(letter: Letter) -> bytes:
     """The letter as PDF/UA-1. Raises Hold if any of it would be invisible or miss its place."""
     with _drawing:
-        return _fit_to_envelope(letter).write_pdf(pdf_variant="pdf/ua-1")
+        document = _fit_to_envelope(letter)
+        pdf = document.write_pdf(pdf_variant="pdf/ua-1")
+        fonts.require_drawn(document)
+    return pdf
 
 
 def warm_up() -> None:
