@@ -1,0 +1,71 @@
+"""The registry of background jobs. Each app lists its own in a `jobs` module; any worker runs them all."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import autodiscover_modules
+
+from notices.core.models import JobRun
+
+logger = logging.getLogger(__name__)
+
+Clock = Callable[[], datetime]
+Work = Callable[[Clock], int]  # does one batch and returns how many things it handled
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    work: Work
+    every: timedelta | None
+
+    def run(self, clock: Clock) -> int:
+        if self.every is None:
+            return self.work(clock)
+        now = clock()
+        JobRun.objects.get_or_create(name=self.name, defaults={"due_at": now})
+        lease, claimed = JobRun.claim(JobRun.objects.filter(name=self.name), now=now, limit=1)
+        if not claimed:
+            return 0
+        handled = self.work(clock)
+        JobRun.objects.filter(name=self.name, lease=lease).update(lease=None, due_at=now + self.every)
+        return handled
+
+
+_jobs: dict[str, Job] = {}
+
+
+def job(*, every: timedelta | None = None) -> Callable[[Work], Work]:
+    """Register a job: one that claims its own rows, or one that a single worker runs `every` so often."""
+
+    def register(work: Work) -> Work:
+        name = f"{work.__module__.split('.')[-2]}.{work.__name__}"
+        _jobs[name] = Job(name, work, every)
+        return work
+
+    return register
+
+
+def registered() -> list[Job]:
+    autodiscover_modules("jobs")
+    return list(_jobs.values())
+
+
+def nudge() -> None:
+    """Wake a Celery worker once the transaction commits. A lost nudge only waits for the next sweep."""
+    if settings.REDIS_URL:
+        transaction.on_commit(_send_nudge)
+
+
+def _send_nudge() -> None:
+    from celery import Celery
+
+    try:
+        with Celery(set_as_current=False, config_source="django.conf:settings", namespace="CELERY") as app:
+            app.send_task("reasonbook.work", retry=False, ignore_result=True, expires=60)
+    except Exception:
+        logger.warning("Redis is not answering. The work is stored and waits for the next sweep.")

@@ -1,0 +1,99 @@
+"""Writes the ledger: an event in the transaction of each change, and signed checkpoints over the events.
+
+Writers never touch the chain, so they do not queue behind one another.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import models, transaction
+
+from notices.core.keys import master_key
+from notices.core.models import Checkpoint, Event, Installation, Record, User
+
+SYSTEM = "system"
+EVENTS_PER_CHECKPOINT = 1000
+
+Actor = User | str  # a person, or the name of a key, a command or the system
+R = TypeVar("R", bound=Record)
+
+
+def actor_name(by: Actor) -> str:
+    return by if isinstance(by, str) else f"user:{by.username}"
+
+
+def event(name: str, subject: models.Model, *, by: Actor, now: datetime, **details: Any) -> Event:
+    """Describe a change to `subject`, without saving. `details` must hold nothing personal."""
+    return Event(
+        name=name,
+        at=now,
+        actor=actor_name(by),
+        creditor_id=getattr(subject, "creditor_id", None),
+        application_id=getattr(subject, "application_id", None),
+        subject_type=subject._meta.label_lower,
+        subject_id=subject.pk,
+        subject_digest=subject.digest() if isinstance(subject, Record) else "",
+        data=json.dumps(details, sort_keys=True, default=str) if details else "",
+    )
+
+
+def log(name: str, subject: models.Model, *, by: Actor, now: datetime, **details: Any) -> None:
+    event(name, subject, by=by, now=now, **details).save()
+
+
+def add(name: str, record: R, *, by: Actor, now: datetime, **details: Any) -> R:
+    """Save a new record together with its event."""
+    return add_all(name, [record], by=by, now=now, **details)[0]
+
+
+def add_all(name: str, records: Sequence[R], *, by: Actor, now: datetime, **details: Any) -> Sequence[R]:
+    if records:
+        with transaction.atomic(savepoint=False):
+            type(records[0])._default_manager.bulk_create(records)
+            Event.objects.bulk_create(event(name, record, by=by, now=now, **details) for record in records)
+    return records
+
+
+def statement(checkpoint: Checkpoint) -> bytes:
+    """What a checkpoint's signature covers. The next checkpoint holds its SHA-256."""
+    leaves = hashlib.sha256(checkpoint.leaves).hexdigest()
+    sealed_at = int(checkpoint.sealed_at.timestamp())
+    return (
+        f"reasonbook checkpoint 1\n{checkpoint.number}\n{checkpoint.previous}\n{leaves}\n{sealed_at}".encode()
+    )
+
+
+def leaf(entry: Event) -> bytes:
+    return entry.pk.to_bytes(8) + bytes.fromhex(entry.digest())
+
+
+def seal(*, now: datetime) -> int:
+    """Sign every event that is not yet under a checkpoint; return how many."""
+    total = 0
+    while count := _seal_batch(now):
+        total += count
+    return total
+
+
+@transaction.atomic
+def _seal_batch(now: datetime) -> int:
+    Installation.objects.select_for_update().get()  # one sealer at a time
+    # Events commit out of id order, so "after the last sealed id" would skip some for ever.
+    events = list(Event.objects.filter(checkpoint=None).order_by("pk")[:EVENTS_PER_CHECKPOINT])
+    if not events:
+        return 0
+    last = Checkpoint.objects.order_by("number").last()
+    signer = master_key().signing
+    checkpoint = Checkpoint(
+        number=last.number + 1 if last else 1,
+        previous=hashlib.sha256(statement(last)).hexdigest() if last else "",
+        leaves=b"".join(map(leaf, events)),
+        sealed_at=now.replace(microsecond=0),
+        public_key=signer.public_key().public_bytes_raw().hex(),
+    )
+    checkpoint.signature = signer.sign(statement(checkpoint)).hex()
+    checkpoint.save()
+    return Event.objects.filter(pk__in=[entry.pk for entry in events]).update(checkpoint=checkpoint)

@@ -1,0 +1,141 @@
+"""Whatever shapes a notice exists as numbered versions, each approved by a second person."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar, Self, cast
+
+from django.conf import settings
+from django.core import serializers
+from django.db import models
+
+from notices.core.models.encryption import Sealed, Unsealed
+from notices.core.models.record import Record
+from notices.core.rights import Right
+
+
+class Proposal(models.Model):
+    """A draft of a Version on its way to approval."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SUBMITTED = "submitted", "Awaiting approval"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
+
+    OPEN = (State.DRAFT, State.SUBMITTED, State.REJECTED)
+
+    creditor_id = models.BigIntegerField()
+    version_type = models.CharField(max_length=60)
+    subject_id = models.BigIntegerField()
+    title = models.CharField(max_length=300)
+    content = models.TextField()
+    state = models.CharField(max_length=10, choices=State)
+    # Everyone who edited the draft, since none of them may approve it. Unedited starter wording has none.
+    authors = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="proposals")
+    last_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    updated_at = models.DateTimeField()
+    takes_effect_at = models.DateTimeField(null=True, db_index=True)  # set while an approved change is ahead
+
+    class Meta:
+        indexes = [models.Index(fields=["creditor_id", "state"], name="proposal_by_state")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version_type", "subject_id"],
+                condition=models.Q(state__in=["draft", "submitted", "rejected"]),
+                name="one_open_proposal_per_subject",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @cached_property
+    def draft(self) -> "Version":
+        """The proposed version, unsaved."""
+        return cast(Version, next(serializers.deserialize("json", self.content)).object)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.content.encode()).hexdigest()
+
+
+class Comment(Record, Sealed):
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="comments")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    written_at = models.DateTimeField()
+    text = Unsealed(str)  # a comment on an override may speak of the applicant
+
+    def __str__(self) -> str:
+        return f"Comment on {self.proposal}"
+
+
+class Version(Record):
+    subject_field: ClassVar[str]  # the foreign key to what this is a version of
+    proposing_right: ClassVar[Right] = Right.PROPOSE
+
+    number = models.PositiveIntegerField(editable=False)
+    proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="+", editable=False)
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", editable=False
+    )
+    approver = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", editable=False)
+    approved_at = models.DateTimeField(editable=False)
+    effective_at = models.DateTimeField(
+        "takes effect", blank=True, help_text="Leave empty to take effect on approval."
+    )
+
+    class Meta:
+        abstract = True
+
+    @staticmethod
+    def rules(subject_field: str) -> list[models.BaseConstraint]:
+        """The constraints of every version table."""
+        return [
+            models.UniqueConstraint(fields=[subject_field, "number"], name="%(class)s_numbered_once"),
+            models.CheckConstraint(
+                condition=models.Q(author=None) | ~models.Q(author=models.F("approver")),
+                name="%(class)s_has_second_person",
+            ),
+        ]
+
+    @classmethod
+    def in_effect(cls, now: datetime) -> "models.QuerySet[Self]":
+        """Each subject's newest version that has taken effect."""
+        started = cls._default_manager.filter(effective_at__lte=now)
+        same_subject = {cls.subject_field: models.OuterRef(cls.subject_field)}
+        return started.exclude(
+            models.Exists(started.filter(number__gt=models.OuterRef("number"), **same_subject))
+        )
+
+    @classmethod
+    def current(cls, subject: models.Model, now: datetime) -> Self | None:
+        return cls.in_effect(now).filter(**{cls.subject_field: subject}).first()
+
+    @classmethod
+    def content_fields(cls) -> "list[models.Field[Any, Any]]":
+        """The fields that an author fills in."""
+        return [f for f in cls._meta.concrete_fields if f.editable and not f.primary_key]
+
+    @property
+    def subject(self) -> models.Model:
+        return getattr(self, self.subject_field)
+
+    @property
+    def creditor_id(self) -> int:
+        return self.subject.creditor_id  # type: ignore[attr-defined]
+
+    @property
+    def title(self) -> str:
+        return f"{str(self._meta.verbose_name).capitalize()}: {self.subject}"
+
+    def revised(self, **changes: Any) -> Self:
+        """A draft of the next version: this one's content, with `changes`."""
+        content = {field.name: getattr(self, field.name) for field in self.content_fields()}
+        return type(self)(**{**content, self.subject_field: self.subject, "effective_at": None, **changes})
+
+    def problems(self, now: datetime) -> Iterable[str]:
+        """What forbids approving this draft, in words for its author."""
+        return ()

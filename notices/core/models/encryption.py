@@ -1,0 +1,112 @@
+"""Personal data is encrypted under a data key of its own application, upload or print run.
+
+Only the wrapped key can change, so records stay fixed while their key is rewrapped or destroyed.
+"""
+
+import os
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.keywrap import aes_key_unwrap, aes_key_wrap
+from django.db import models
+from pydantic import TypeAdapter
+
+from notices.core.errors import Refused
+from notices.core.keys import master_key
+
+NONCE_BYTES = 12
+
+T = TypeVar("T")
+
+
+class Purged(Refused):
+    """The data key was destroyed when the retention period ended."""
+
+
+class DataKey(models.Model):
+    wrapped = models.BinaryField(null=True)
+    master_key_id = models.CharField(max_length=16)
+    destroyed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Data key {self.pk}"
+
+    @classmethod
+    def generate(cls) -> Self:
+        """Return a new key, not yet saved."""
+        master = master_key()
+        return cls(wrapped=aes_key_wrap(master.wrapping, os.urandom(32)), master_key_id=master.id)
+
+    @classmethod
+    def create(cls) -> Self:
+        key = cls.generate()
+        key.save()
+        return key
+
+    @cached_property
+    def _cipher(self) -> AESGCM:
+        if self.wrapped is None:
+            raise Purged("This personal data was purged at the end of its retention period.")
+        return AESGCM(aes_key_unwrap(master_key().wrapping, bytes(self.wrapped)))
+
+    def encrypt(self, plain: bytes) -> bytes:
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, plain, None)
+
+    def decrypt(self, sealed: bytes | memoryview) -> bytes:
+        return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
+
+
+class SearchHash(models.Model):
+    """A keyed hash of a name or email address, by which an application can be found."""
+
+    key = models.ForeignKey(DataKey, models.CASCADE, related_name="search_hashes")
+    digest = models.CharField(max_length=32, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Unsealed(Generic[T]):
+    """Names and types a Sealed row's encrypted part, and decrypts it on first use."""
+
+    def __init__(self, kind: type[T]) -> None:
+        self._kind = kind
+
+    def __set_name__(self, model: "type[Sealed]", name: str) -> None:
+        self.name = name
+        model.unsealed = self
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self._kind)
+
+    @overload
+    def __get__(self, row: None, model: Any = None) -> Self: ...
+    @overload
+    def __get__(self, row: "Sealed", model: Any = None) -> T: ...
+    def __get__(self, row: "Sealed | None", model: Any = None) -> Self | T:
+        if row is None:
+            return self
+        value = vars(row)[self.name] = self.adapter.validate_json(row.key.decrypt(row.sealed))
+        return value
+
+
+class Sealed(models.Model):
+    """A row with an encrypted part, which a subclass declares with `Unsealed` and fills with `seal`."""
+
+    unsealed: ClassVar[Any]  # the subclass's Unsealed
+
+    key = models.ForeignKey(DataKey, models.PROTECT, related_name="+", editable=False, db_index=False)
+    sealed = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+    def seal(self, value: Any) -> Self:
+        part = type(self).unsealed
+        # Defaults are written out, so that changing one later cannot change what a stored row says.
+        self.sealed = self.key.encrypt(part.adapter.dump_json(value, warnings="error"))
+        vars(self)[part.name] = value
+        return self

@@ -1,0 +1,49 @@
+import json
+from typing import Any
+
+from django.db import models
+
+from notices.core.models.record import Record
+
+
+class Checkpoint(Record):
+    """A signed batch of events, chained to the batch before it."""
+
+    number = models.PositiveBigIntegerField(unique=True)
+    previous = models.CharField(max_length=64, blank=True)
+    # Each event's id (8 bytes) and digest (32), so that a check can name the one edited or removed.
+    leaves = models.BinaryField()
+    sealed_at = models.DateTimeField()
+    public_key = models.CharField(max_length=64)
+    signature = models.CharField(max_length=128)
+
+    def __str__(self) -> str:
+        return f"Checkpoint {self.number}"
+
+
+class Event(Record):
+    """One change, with the digest of the record that it wrote. It holds nothing personal."""
+
+    set_once = ("checkpoint_id",)
+
+    name = models.CharField(max_length=60)
+    at = models.DateTimeField()
+    actor = models.CharField(max_length=200)
+    # Plain numbers, because the ledger lies beneath the apps that own creditors and applications.
+    creditor_id = models.BigIntegerField(null=True)
+    application_id = models.BigIntegerField(null=True, db_index=True)
+    subject_type = models.CharField(max_length=60)
+    subject_id = models.BigIntegerField()
+    subject_digest = models.CharField(max_length=64, blank=True)
+    data = models.TextField(blank=True)  # text, because JSONB rewrites numbers and so would change the digest
+    checkpoint = models.ForeignKey(Checkpoint, models.PROTECT, null=True, related_name="events")
+
+    class Meta:
+        indexes = [models.Index(fields=["subject_type", "subject_id"], name="event_by_subject")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return json.loads(self.data or "{}")

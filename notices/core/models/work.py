@@ -1,0 +1,49 @@
+"""The database is the queue of record: a row is work while it has a `due_at`."""
+
+from datetime import datetime, timedelta
+from typing import Self
+from uuid import UUID, uuid4
+
+from django.db import models, transaction
+
+LEASE = timedelta(minutes=2)
+
+
+class Leased(models.Model):
+    due_at = models.DateTimeField(null=True)
+    lease = models.UUIDField(null=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def claim(cls, rows: "models.QuerySet[Self]", *, now: datetime, limit: int) -> tuple[UUID, list[int]]:
+        """Take the first due rows for this worker alone; return the lease and their keys.
+
+        A claim only moves `due_at` forward, so the rows of a worker that dies fall due again by themselves.
+        """
+        lease = uuid4()
+        due = rows.filter(due_at__lte=now)
+        if not due.exists():  # an idle worker must not take SQLite's write lock
+            return lease, []
+        with transaction.atomic():
+            free = due.select_for_update(skip_locked=True, of=["self"])
+            keys = list(free.values_list("pk", flat=True)[:limit])
+            cls._default_manager.filter(pk__in=keys).update(lease=lease, due_at=now + LEASE)
+        return lease, keys
+
+    @classmethod
+    def begin(cls, key: int, *, lease: UUID, now: datetime) -> bool:
+        """Count a try and renew the lease. False means that the row is no longer this worker's."""
+        mine = cls._default_manager.filter(pk=key, lease=lease)
+        return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1))
+
+
+class JobRun(Leased):
+    """When a periodic job is next due."""
+
+    name = models.CharField(max_length=100, unique=True)
+
+    def __str__(self) -> str:
+        return self.name

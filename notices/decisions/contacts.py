@@ -1,0 +1,81 @@
+"""Contact details and consent, which are versioned apart from decisions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.keys import master_key
+from notices.core.models import SearchHash, User
+from notices.core.rights import Right, require
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import Application, Contact, Docket
+from notices.decisions.schema import ContactDetails
+
+ADDRESS = ("address", "address2", "city", "state", "postal_code", "country")
+CONSENT = ("email_consent", "consent_date", "consent_evidence")
+# Each group changes as a whole, and only when its first field is given.
+GROUPS = [ADDRESS, CONSENT, ("name",), ("email",), ("language",), ("large_print",), ("id_last4",)]
+
+
+def merged(history: Sequence[ContactDetails], given: ContactDetails, *, replayed: bool) -> ContactDetails:
+    """Lay `given` over the newest details. A blank erases nothing.
+
+    A `replayed` row may be an old file sent again, so whatever it says that was known before is not news.
+    """
+    if not history:
+        return given
+    changes = {}
+    for group in GROUPS:
+        values = {name: getattr(given, name) for name in group}
+        was_known = any(all(getattr(old, name) == values[name] for name in group) for old in history)
+        if values[group[0]] not in ("", None) and not (replayed and was_known):
+            changes.update(values)
+    return history[-1].model_copy(update=changes)
+
+
+def without_stale_consent(history: Sequence[ContactDetails], given: ContactDetails) -> ContactDetails:
+    """Drop a feed's consent that is not dated after a withdrawal: the feed may never have heard of it."""
+    if not (given.email_consent and history and history[-1].email_consent is False):
+        return given
+    if not any(old.email_consent for old in history):
+        return given
+    last_known = max(filter(None, (old.consent_date for old in history)), default=None)
+    if given.consent_date and (last_known is None or given.consent_date > last_known):
+        return given
+    return given.model_copy(update={"email_consent": None})
+
+
+def search_hashes(contact: Contact) -> list[SearchHash]:
+    texts = filter(None, [contact.details.name, contact.details.email])
+    return [SearchHash(key=contact.key, digest=master_key().search_hash(text)) for text in texts]
+
+
+@transaction.atomic
+def change_contact(
+    *, application: Application, party: str, details: ContactDetails, by: ledger.Actor, now: datetime
+) -> Contact:
+    """Record a new address, email address or language, or consent given or withdrawn."""
+    if isinstance(by, User):
+        require(by, Right.OPERATE, application.creditor_id)
+    Docket.lock([application.pk])
+    dossier = Dossier.of(application.pk)
+    if party not in dossier.applicants:
+        raise Refused(f"This application has no {party}.")
+    if not details.address and any(getattr(details, name) for name in ADDRESS):
+        raise Refused("Give the whole postal address, with its street.")
+    if details.email_consent is not None and details.consent_date is None:
+        details = details.model_copy(update={"consent_date": application.creditor.date_at(now)})
+    current = dossier.contact(party)
+    details = merged([current.details], details, replayed=False)
+    if details == current.details:
+        return current
+    contact = Contact(
+        application=application, applicant=current.applicant, key=current.key, recorded_at=now
+    ).seal(details)
+    ledger.add("contact.recorded", contact, by=by, now=now)
+    SearchHash.objects.bulk_create(search_hashes(contact))
+    Docket.reopen([application.pk], now=now)
+    return contact

@@ -1,0 +1,104 @@
+"""An application with its people and decisions, read together."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Self
+
+from django.db.models import QuerySet
+
+from notices.decisions.models import Applicant, Application, Contact, Decision
+from notices.decisions.outcomes import Mode, Outcome
+
+# What makes a decision's notice needless when it comes later, even without naming that decision.
+ENDED_BY: dict[str, set[str]] = {
+    Outcome.DENIED: {Outcome.APPROVED},
+    Outcome.COUNTEROFFER: {Outcome.ACCEPTED, Outcome.APPROVED, Outcome.DENIED},
+    Outcome.INCOMPLETE: {Outcome.APPROVED, Outcome.DENIED, Outcome.COUNTEROFFER, Outcome.WITHDRAWN},
+}
+
+
+@dataclass
+class Dossier:
+    application: Application
+    applicants: dict[str, Applicant] = field(default_factory=dict)
+    contacts: list[Contact] = field(default_factory=list)  # oldest first
+    decisions: list[Decision] = field(default_factory=list)  # as they arrived
+
+    @classmethod
+    def read(cls, applications: QuerySet[Application]) -> list[Self]:
+        """Four queries, however many applications."""
+        dossiers = {row.pk: cls(row) for row in applications.select_related("key", "product", "creditor")}
+        if not dossiers:
+            return []
+        people = {}
+        for applicant in Applicant.objects.filter(application__in=dossiers).order_by("pk"):
+            dossier = dossiers[applicant.application_id]
+            applicant.application = dossier.application
+            people[applicant.pk] = dossier.applicants[applicant.party] = applicant
+        for contact in Contact.objects.filter(application__in=dossiers).order_by("pk"):
+            dossier = dossiers[contact.application_id]
+            contact.application, contact.key = dossier.application, dossier.application.key
+            contact.applicant = people[contact.applicant_id]
+            dossier.contacts.append(contact)
+        for decision in Decision.objects.filter(application__in=dossiers).order_by("pk"):
+            dossier = dossiers[decision.application_id]
+            decision.application, decision.key = dossier.application, dossier.application.key
+            dossier.decisions.append(decision)
+        return list(dossiers.values())
+
+    @classmethod
+    def of(cls, application_id: int) -> Self:
+        return cls.read(Application.objects.filter(pk=application_id))[0]
+
+    @property
+    def recipients(self) -> list[Applicant]:
+        """12 CFR 1002.2(e): a guarantor is no applicant for the purpose of notices."""
+        return [applicant for applicant in self.applicants.values() if not applicant.is_guarantor]
+
+    def contacts_of(self, party: str) -> list[Contact]:
+        return [contact for contact in self.contacts if contact.applicant.party == party]
+
+    def contact(self, party: str) -> Contact:
+        return self.contacts_of(party)[-1]
+
+    def decision(self, label: str) -> Decision | None:
+        return next((decision for decision in self.decisions if decision.label == label), None)
+
+    @property
+    def standing(self) -> list[Decision]:
+        """The decisions that nothing supersedes, in the order in which they were made."""
+        superseded = {decision.supersedes for decision in self.decisions}
+        made = date.min
+        dated = []
+        for decision in self.decisions:
+            made = decision.decided_date or made  # an undated one keeps its place after the one before
+            if decision.label not in superseded:
+                # A late copy of "no decision yet" must not look newer than a decision.
+                is_pending = decision.outcome == Outcome.PENDING
+                dated.append(
+                    (
+                        (decision.completed_date or decision.received_date or made) if is_pending else made,
+                        decision,
+                    )
+                )
+                made = max(made, dated[-1][0])
+        return [decision for _, decision in sorted(dated, key=lambda pair: pair[0])]
+
+    def amended(self, decision: Decision) -> list[Decision]:
+        """The decision, then each one that it supersedes in turn."""
+        chain = [decision]
+        while earlier := self.decision(chain[-1].supersedes):
+            chain.append(earlier)
+        return chain
+
+    def ended_by(self, decision: Decision) -> Decision | None:
+        """The later decision, if any, that leaves this standing one with nothing to say."""
+        standing = self.standing
+        position = next(index for index, other in enumerate(standing) if other is decision)
+        for later in standing[position + 1 :]:
+            if later.mode == Mode.SHADOW and decision.mode != Mode.SHADOW:
+                continue
+            completes = decision.outcome == Outcome.INCOMPLETE and later.outcome == Outcome.PENDING
+            if later.outcome in ENDED_BY.get(decision.outcome, ()) or (completes and later.completed_date):
+                return later
+        return None

@@ -1,0 +1,119 @@
+"""Which decisions may join an application, and when one is a repeat."""
+
+from typing import Any
+
+from notices.decisions.dossier import Dossier
+from notices.decisions.intake.rows import RowRefused
+from notices.decisions.models import Decision
+from notices.decisions.outcomes import ADVERSE, Mode, Outcome
+from notices.decisions.schema import DecisionDetails, Submission
+from notices.lenders.models import ModelVersion
+from scoring.tables import key
+
+DATES = ("received_date", "completed_date", "decided_date")
+
+
+def label_of(submission: Submission) -> str:
+    if submission.decision_id:
+        return submission.decision_id
+    if submission.supersedes:
+        return f"{submission.outcome}:{submission.supersedes}"[:100]
+    # An application is reported as waiting once when it arrives and again when it is complete.
+    if submission.outcome == Outcome.PENDING and submission.completed_date:
+        return f"completed:{submission.completed_date}"
+    return submission.outcome.value
+
+
+def declared_inputs(inputs: dict[str, Any], model: ModelVersion) -> dict[str, Any]:
+    """The inputs that the model uses, under its own names."""
+    by_key = {key(name): value for name, value in inputs.items()}
+    return {
+        name: inputs[name] if name in inputs else by_key[key(name)]
+        for name in model.inputs
+        if key(name) in by_key
+    }
+
+
+def check_inputs(submission: Submission, model: ModelVersion) -> None:
+    if submission.outcome in ADVERSE and submission.score is not None:
+        for name in model.inputs:
+            if name not in submission.inputs:
+                raise RowRefused(
+                    name, f"The model “{model}” needs this input. A blank is a value, absence is not."
+                )
+    for name, value in submission.inputs.items():
+        if model.inputs[name] == "number" and isinstance(_comparable(value), str):
+            raise RowRefused(name, f"The model “{model}” needs a number here.")
+
+
+def check_repeat(stored: Decision, submission: Submission, model: ModelVersion | None) -> None:
+    """Refuse a submission that reuses a decision's id and says something else."""
+    amend = f"To change it, send the row again with supersedes “{stored.label}”."
+    if stored.mode == Mode.SHADOW and submission.mode == Mode.LIVE:
+        raise RowRefused("mode", f"This decision was stored in shadow mode, so no notice went. {amend}")
+    was = {name: getattr(stored, name) for name in ("outcome", "decider", *DATES)}
+    now = {name: getattr(submission, name) for name in was}
+    was |= {"model": stored.model_label.casefold(), **_facts(stored.details, model)}
+    now |= {"model": submission.model.casefold(), **_facts(submission.details, model)}
+    if submission.supersedes:
+        was["supersedes"], now["supersedes"] = stored.supersedes, submission.supersedes
+    for name in {**was, **now}:
+        if was.get(name) != now.get(name):
+            raise RowRefused(name, f"This differs from the stored decision “{stored.label}”. {amend}")
+
+
+def superseded_by(submission: Submission, dossier: Dossier) -> str:
+    """The label of the decision that a new one replaces, if any, once it is clear that it may."""
+    if submission.supersedes:
+        target = dossier.decision(submission.supersedes)
+        if target is None:
+            raise RowRefused("supersedes", "This application has no decision with that id.")
+        if newer := next((other for other in dossier.decisions if other.supersedes == target.label), None):
+            raise RowRefused("supersedes", f"That decision was already superseded by “{newer.label}”.")
+    elif submission.outcome == Outcome.OVERTURNED:
+        adverse = [decision for decision in dossier.standing if decision.outcome in ADVERSE]
+        if len(adverse) != 1:
+            cause = (
+                "Say which decision is overturned."
+                if adverse
+                else "There is no adverse decision to overturn."
+            )
+            raise RowRefused("supersedes", cause)
+        target = adverse[0]
+    else:
+        return ""
+    if target.mode == Mode.LIVE and submission.mode != Mode.LIVE:
+        raise RowRefused("mode", "Only a live decision can replace a live one.")
+    return target.label
+
+
+def check_new(submission: Submission, dossier: Dossier) -> None:
+    standing = [other for other in dossier.standing if other.label != submission.supersedes]
+    if submission.outcome == Outcome.DENIED:
+        for other in standing:
+            if other.outcome == Outcome.DENIED and not dossier.ended_by(other):
+                raise RowRefused("supersedes", f"This application is already denied by “{other.label}”.")
+    if submission.mode != Mode.LIVE:
+        return
+    if submission.outcome == Outcome.PENDING and not (submission.received_date or submission.completed_date):
+        raise RowRefused("received_date", "An application that awaits a decision needs a date for its clock.")
+    # 12 CFR 1002.9(e): without the applicant's word, only an approved application may be deemed withdrawn.
+    approved = any(other.outcome == Outcome.APPROVED for other in dossier.decisions)
+    if submission.outcome == Outcome.WITHDRAWN and not (submission.withdrawal_statement or approved):
+        raise RowRefused(
+            "withdrawal_statement", "Record how the applicant withdrew. Silence is no withdrawal."
+        )
+
+
+def _facts(details: DecisionDetails, model: ModelVersion | None) -> dict[str, Any]:
+    facts = dict(details)
+    inputs = facts.pop("inputs")
+    inputs = declared_inputs(inputs, model) if model else inputs
+    return facts | {f"inputs.{key(name)}": _comparable(value) for name, value in inputs.items()}
+
+
+def _comparable(value: float | str | None) -> float | str | None:
+    try:
+        return None if value is None or value == "" else float(value)
+    except ValueError:
+        return value

@@ -1,0 +1,222 @@
+"""Stores decisions in batches. A row that is refused waits in a queue and never stops the others."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from notices.core import ledger
+from notices.core.background import nudge
+from notices.core.models import DataKey, SearchHash, User
+from notices.core.models.encryption import Purged
+from notices.core.rights import Right, require
+from notices.decisions import contacts
+from notices.decisions.dossier import Dossier
+from notices.decisions.intake import refused, rules
+from notices.decisions.intake.rows import Incoming, Receipt, RowRefused
+from notices.decisions.models import Applicant, Application, Contact, Decision, Docket
+from notices.decisions.models.decision import Fault
+from notices.decisions.outcomes import ADVERSE, UNDECIDED, Mode
+from notices.decisions.schema import ContactDetails, Submission
+from notices.lenders.models import Creditor, Product
+
+ROWS_PER_BATCH = 500
+ROWS_AHEAD_OF_BULK = 10  # a batch this small is somebody waiting, and goes before any backlog
+
+
+def take_in(
+    *,
+    rows: Iterable[Incoming],
+    creditor: Creditor,
+    source: str,
+    by: ledger.Actor,
+    now: datetime,
+    dry_run: bool = False,
+) -> Iterator[Receipt]:
+    """Yield a receipt for each row, in order, only after that row is committed."""
+    if isinstance(by, User):
+        require(by, Right.OPERATE, creditor.pk)
+    remaining = iter(rows)
+    rehearsal = Batch(creditor, now)
+    while chunk := list(islice(remaining, ROWS_PER_BATCH)):
+        if dry_run:
+            yield from rehearsal.read(chunk)
+            continue
+        try:
+            receipts = _commit(chunk, Batch(creditor, now), source, by)
+        except IntegrityError:
+            # Another request stored one of these applications first. This time it is found and locked.
+            receipts = _commit(chunk, Batch(creditor, now), source, by)
+        yield from receipts
+
+
+@transaction.atomic
+def _commit(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
+    Docket.lock(batch.known(chunk).values_list("pk", flat=True))
+    receipts = batch.read(chunk)
+    priority = Docket.Priority.NOW if len(chunk) <= ROWS_AHEAD_OF_BULK else Docket.Priority.BULK
+    batch.save(by=by, priority=priority)
+    refused.update_queue(chunk, receipts, creditor=batch.creditor, source=source, by=by, now=batch.now)
+    return receipts
+
+
+@dataclass
+class Batch:
+    """Judges rows against their applications in memory, and then writes what is new in a few queries."""
+
+    creditor: Creditor
+    now: datetime
+    dossiers: dict[str, Dossier] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.products = {product.code.casefold(): product for product in self.creditor.products.all()}
+        self.models = {version.label.casefold(): version for version in self.creditor.model_versions.all()}
+
+    def known(self, chunk: Sequence[Incoming]) -> QuerySet[Application]:
+        references = {row.reference for row in chunk} - self.dossiers.keys()
+        return self.creditor.applications.filter(reference__in=references)
+
+    def read(self, chunk: Sequence[Incoming]) -> list[Receipt]:
+        self.dossiers |= {
+            dossier.application.reference: dossier for dossier in Dossier.read(self.known(chunk))
+        }
+        receipts = []
+        for row in chunk:
+            faults = row.faults
+            try:
+                if row.submission:
+                    receipts.append(self._accept(row.line, row.submission))
+                    continue
+            except RowRefused as refusal:
+                faults = [refusal.fault]
+            except Purged as error:
+                faults = [Fault(field="reference", message=f"{error} Use a new reference.")]
+            receipts.append(Receipt(row.line, row.reference, "refused", faults=faults))
+        return receipts
+
+    def _accept(self, line: int, submission: Submission) -> Receipt:
+        """Every check comes before the first change, so a refused row leaves no trace in its dossier."""
+        dossier = self._dossier(submission)
+        model = self.models.get(submission.model.casefold())
+        if model:
+            submission = submission.with_inputs(rules.declared_inputs(submission.inputs, model))
+        label = rules.label_of(submission)
+        stored = dossier.decision(label)
+        if stored:
+            rules.check_repeat(stored, submission, model)
+        else:
+            if model:
+                rules.check_inputs(submission, model)
+            supersedes = rules.superseded_by(submission, dossier)
+            rules.check_new(submission, dossier)
+        changes = self._contact_changes(submission, dossier, replayed=stored is not None)
+
+        self.dossiers[submission.reference] = dossier
+        application = dossier.application
+        for party, details in changes.items():
+            applicant = dossier.applicants.setdefault(party, Applicant(application=application, party=party))
+            dossier.contacts.append(
+                Contact(
+                    application=application, applicant=applicant, key=application.key, recorded_at=self.now
+                ).seal(details)
+            )
+        if stored:
+            return Receipt(line, submission.reference, "updated" if changes else "repeat", stored)
+        decision = Decision(
+            application=application,
+            creditor=self.creditor,
+            label=label,
+            supersedes=supersedes,
+            outcome=submission.outcome,
+            mode=submission.mode,
+            received_date=submission.received_date,
+            completed_date=submission.completed_date,
+            decided_date=submission.decided_date,
+            decider=submission.decider,
+            model_label=model.label if model else submission.model,
+            state=dossier.contact("primary").details.state_code,
+            recorded_at=self.now,
+            key=application.key,
+        ).seal(submission.details)
+        dossier.decisions.append(decision)
+        return Receipt(line, submission.reference, "stored", decision)
+
+    def _dossier(self, submission: Submission) -> Dossier:
+        dossier = self.dossiers.get(submission.reference)
+        if dossier is None:
+            application = Application(
+                creditor=self.creditor,
+                product=self._product(submission.product),
+                reference=submission.reference,
+                key=DataKey.generate(),
+                recorded_at=self.now,
+            )
+            return Dossier(application)
+        if submission.product and self._product(submission.product) != dossier.application.product:
+            raise RowRefused("product", f"This application is for “{dossier.application.product.code}”.")
+        return dossier
+
+    def _product(self, code: str) -> Product:
+        if not code and len(self.products) == 1:
+            return next(iter(self.products.values()))
+        if code.casefold() not in self.products:
+            raise RowRefused(
+                "product", f"Name one of the products: {', '.join(self.products) or 'there are none'}."
+            )
+        return self.products[code.casefold()]
+
+    def _contact_changes(
+        self, submission: Submission, dossier: Dossier, *, replayed: bool
+    ) -> dict[str, ContactDetails]:
+        given: dict[str, ContactDetails] = {} if dossier.applicants else {"primary": ContactDetails()}
+        given |= {person.party: person.contact for person in submission.applicants}
+        changes = {}
+        for party, details in given.items():
+            history = [contact.details for contact in dossier.contacts_of(party)]
+            names = {old.name.casefold() for old in history} - {""}
+            # Another name under the same reference is more likely another person than a new spelling.
+            if names and details.name and details.name.casefold() not in names and not submission.supersedes:
+                raise RowRefused(
+                    "name", "This reference belongs to someone else. To correct a name, amend it."
+                )
+            details = contacts.without_stale_consent(history, details)
+            details = contacts.merged(history, details, replayed=replayed)
+            if not history or details != history[-1]:
+                changes[party] = details
+        return changes
+
+    def save(self, *, by: ledger.Actor, priority: int) -> None:
+        dossiers = self.dossiers.values()
+        new = [dossier for dossier in dossiers if dossier.application.pk is None]
+        applicants = [row for dossier in dossiers for row in dossier.applicants.values() if row.pk is None]
+        new_contacts = [row for dossier in dossiers for row in dossier.contacts if row.pk is None]
+        decisions = [row for dossier in dossiers for row in dossier.decisions if row.pk is None]
+        changed = {row.application_id for rows in (new_contacts, decisions) for row in rows} - {None}
+
+        DataKey.objects.bulk_create(dossier.application.key for dossier in new)
+        ledger.add_all("application.received", [dossier.application for dossier in new], by=by, now=self.now)
+        ledger.add_all("applicant.added", applicants, by=by, now=self.now)
+        ledger.add_all("contact.recorded", new_contacts, by=by, now=self.now)
+        ledger.add_all("decision.recorded", decisions, by=by, now=self.now)
+        SearchHash.objects.bulk_create(
+            row for contact in new_contacts for row in contacts.search_hashes(contact)
+        )
+        Docket.objects.bulk_create(
+            Docket(
+                application=dossier.application,
+                creditor=self.creditor,
+                priority=priority,
+                due_at=self.now if any(map(_needs_work, dossier.decisions)) else None,
+            )
+            for dossier in new
+        )
+        Docket.reopen(changed, now=self.now, priority=priority)
+        if new and not changed:
+            nudge()
+
+
+def _needs_work(decision: Decision) -> bool:
+    return decision.mode != Mode.HISTORY and decision.outcome in ADVERSE | UNDECIDED

@@ -1,0 +1,18 @@
+from notices.decisions.models.application import Applicant, Application, Contact, Docket
+from notices.decisions.models.decision import Decision, RefusedRow
+from notices.decisions.models.reasons import CitedReason, Override, ReasonSet
+from notices.decisions.models.requests import ApplicantRequest, RequestAnswer
+
+__all__ = [
+    "Applicant",
+    "ApplicantRequest",
+    "Application",
+    "CitedReason",
+    "Contact",
+    "Decision",
+    "Docket",
+    "Override",
+    "ReasonSet",
+    "RefusedRow",
+    "RequestAnswer",
+]

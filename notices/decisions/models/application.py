@@ -1,0 +1,116 @@
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+
+from django.db import models, transaction
+
+from notices.core.background import nudge
+from notices.core.models import DataKey, Leased, Record, Sealed, Unsealed
+from notices.decisions.schema import ContactDetails
+from notices.lenders.models import Creditor, Product
+from notices.phrasing.parties import is_guarantor, party_label
+
+
+class Application(Record):
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="applications", db_index=False)
+    product = models.ForeignKey(Product, models.PROTECT, related_name="applications")
+    reference = models.CharField(max_length=80)
+    key = models.OneToOneField(DataKey, models.PROTECT, related_name="application")
+    recorded_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["creditor", "reference"], name="one_per_reference")]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def application_id(self) -> int:
+        return self.pk
+
+
+class OfApplication(Record):
+    application = models.ForeignKey(Application, models.PROTECT, related_name="%(class)ss")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def creditor_id(self) -> int:
+        return self.application.creditor_id
+
+
+class Applicant(OfApplication):
+    party = models.CharField(max_length=20)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["application", "party"], name="one_person_per_party")]
+
+    def __str__(self) -> str:
+        return party_label(self.party)
+
+    @property
+    def is_guarantor(self) -> bool:
+        return is_guarantor(self.party)
+
+
+class Contact(OfApplication, Sealed):
+    """One version of a person's name, addresses and consent."""
+
+    applicant = models.ForeignKey(Applicant, models.PROTECT, related_name="contacts")
+    recorded_at = models.DateTimeField()
+    details = Unsealed(ContactDetails)
+
+    def __str__(self) -> str:
+        return f"Contact details {self.pk}"
+
+
+class Docket(Leased):
+    """An application's work state. While it is due, something changed that its notices do not yet reflect."""
+
+    class Priority(models.IntegerChoices):
+        NOW = 0
+        BULK = 1
+        RECHECK = 2
+
+    application = models.OneToOneField(Application, models.PROTECT, primary_key=True, related_name="docket")
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="+", db_index=False)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NOW)
+    decide_by = models.DateField(null=True)  # the clock of an application that has no decision yet
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["priority", "due_at"], condition=~models.Q(due_at=None), name="docket_due"),
+            models.Index(
+                fields=["creditor", "decide_by"], condition=~models.Q(decide_by=None), name="docket_undecided"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Docket {self.pk}"
+
+    @classmethod
+    def lock(cls, application_ids: Iterable[int]) -> list[Self]:
+        """Whoever changes an application or its notices takes this lock first, always in one order."""
+        return list(cls.objects.select_for_update().filter(pk__in=application_ids).order_by("pk"))
+
+    @classmethod
+    @transaction.atomic
+    def reopen(cls, application_ids: Iterable[int], *, now: datetime, priority: int = Priority.NOW) -> None:
+        """Stop the applications' notices from going until a worker has looked at them again.
+
+        Taking the lease away makes a worker that is already at one discard what it found.
+        """
+        keys = sorted(set(application_ids))
+        for start in range(0, len(keys), 1000):
+            batch = keys[start : start + 1000]
+            cls.lock(batch)
+            more_urgent = models.When(due_at__isnull=False, priority__lt=priority, then="priority")
+            cls.objects.filter(pk__in=batch).update(
+                priority=models.Case(more_urgent, default=int(priority), output_field=models.IntegerField()),
+                due_at=now,
+                lease=None,
+                tries=0,
+            )
+        if keys:
+            nudge()

@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.db import models
+
+from notices.core.models import Record, Sealed, Unsealed
+from notices.core.values import Value
+from notices.decisions.models.application import Application
+from notices.decisions.outcomes import Mode, Outcome
+from notices.decisions.schema import DecisionDetails
+from notices.lenders.models import Creditor
+
+
+class Decision(Record, Sealed):
+    application = models.ForeignKey(Application, models.PROTECT, related_name="decisions", db_index=False)
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="decisions")
+    label = models.CharField("decision id", max_length=100)
+    supersedes = models.CharField(max_length=100, blank=True)  # another's label, in the same application
+    outcome = models.CharField(max_length=20, choices=Outcome)
+    mode = models.CharField(max_length=10, choices=Mode)
+    received_date = models.DateField(null=True)
+    completed_date = models.DateField(null=True)
+    decided_date = models.DateField(null=True, db_index=True)
+    decider = models.CharField(max_length=80, blank=True)
+    # A label and no foreign key, because a decision may arrive before its model is registered.
+    model_label = models.CharField("model", max_length=80, blank=True)
+    state = models.CharField(max_length=2, blank=True)
+    recorded_at = models.DateTimeField()
+    details = Unsealed(DecisionDetails)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["application", "label"], name="one_decision_per_label")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.application}: {self.get_outcome_display()}"
+
+
+class Fault(Value):
+    field: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class Refusal(Value):
+    cells: dict[str, Any]
+    faults: tuple[Fault, ...]
+
+
+class RefusedRow(Sealed):
+    """A row that could not be stored. It waits here, because its applicant may be owed a notice."""
+
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="refused_rows")
+    source = models.CharField(max_length=200)
+    line = models.PositiveIntegerField()
+    reference = models.CharField(max_length=80, blank=True)
+    outcome = models.CharField(max_length=20, blank=True)  # empty where it could not be read
+    refused_at = models.DateTimeField()
+    resolved_at = models.DateTimeField(null=True)
+    refusal = Unsealed(Refusal)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["creditor", "reference"], condition=models.Q(resolved_at=None), name="refused_open"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.source}, row {self.line}"

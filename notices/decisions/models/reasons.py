@@ -1,0 +1,131 @@
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db import models
+
+from notices.core.models import Record, Sealed, Unsealed, Version
+from notices.core.values import Value
+from notices.decisions.models.decision import Decision
+from notices.decisions.schema import Code
+from notices.lenders.models import ProductPolicy
+from notices.phrasing.models import Reason, Release, RuleTable
+from notices.phrasing.models.release import Unit
+from notices.phrasing.parties import Party
+
+
+class Source(models.TextChoices):
+    RULE = "rule", "Knockout rule"
+    UNDERWRITER = "underwriter"
+    MODEL = "model"
+    LENDER_MODEL = "lender_model", "The lender's own explanation of its model"
+    BUREAU_SCORE = "bureau_score", "A bureau score's key factor"
+    OVERRIDE = "override", "Entered by hand"
+
+
+class Cited(Value):
+    reason: str
+    about: Party
+    source: Source
+    sensitive: bool = False
+    contribution: float | None = None
+    field: str = ""
+    situation: str = "any"
+    value: float | str | None = None
+    unit: Unit = "number"
+    target: float | None = None  # this field alone at this value passes the cutoff
+
+
+class Scoring(Value):
+    """The deciding model's score, recomputed, and how it came about."""
+
+    score: float
+    passed: bool
+    baseline: float
+    contributions: dict[str, float]
+    sampling_error: float = 0
+
+
+class Findings(Value):
+    cited: tuple[Cited, ...] = ()
+    scoring: Scoring | None = None
+    computed: tuple[Cited, ...] = ()  # under an override, what would have been cited
+    not_computed: str = ""  # under an override, why nothing could be
+
+
+class OverrideDetails(Value):
+    reasons: tuple[Code, ...]
+    justification: str
+
+
+class Override(Version, Sealed):
+    """Reasons entered by hand, in place of the computed ones."""
+
+    subject_field = "decision"
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="overrides", editable=False)
+    details = Unsealed(OverrideDetails)
+
+    class Meta:
+        constraints = Version.rules("decision")
+
+    @property
+    def application_id(self) -> int:
+        return self.decision.application_id
+
+    @property
+    def title(self) -> str:
+        return f"Reasons by hand: {self.decision.application}"
+
+    def problems(self, now: datetime) -> Iterator[str]:
+        if not self.details.reasons:
+            yield "Give at least one reason."
+        if not self.details.justification:
+            yield "Say why these are the true reasons."
+        yield from Reason.unknown(self.creditor_id, (entry.code for entry in self.details.reasons))
+        parties = {"application", *self.decision.application.applicants.values_list("party", flat=True)}
+        if any(entry.about not in parties for entry in self.details.reasons):
+            yield "Say which person on the application each reason is about."
+
+
+class ReasonSet(Record, Sealed):
+    """The reasons found for a decision, with the versions that they were found under."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="reason_sets")
+    policy = models.ForeignKey(ProductPolicy, models.PROTECT, related_name="+")
+    release = models.ForeignKey(Release, models.PROTECT, null=True, related_name="reason_sets")
+    rule_table = models.ForeignKey(RuleTable, models.PROTECT, null=True, related_name="+")
+    override = models.ForeignKey(Override, models.PROTECT, null=True, related_name="+")
+    bureau_tables = models.JSONField(default=list)  # their keys
+    found_at = models.DateTimeField()
+    findings = Unsealed(Findings)
+
+    def __str__(self) -> str:
+        return f"Reasons for {self.decision}"
+
+    @property
+    def creditor_id(self) -> int:
+        return self.decision.creditor_id
+
+    @property
+    def application_id(self) -> int:
+        return self.decision.application_id
+
+
+class CitedReason(Record):
+    """The searchable part of a ReasonSet, which outlives a purge."""
+
+    reason_set = models.ForeignKey(ReasonSet, models.PROTECT, related_name="cited", db_index=False)
+    rank = models.PositiveSmallIntegerField()
+    reason = models.ForeignKey(Reason, models.PROTECT, related_name="citations")
+    source = models.CharField(max_length=20, choices=Source)
+
+    class Meta:
+        ordering = ["rank"]
+        constraints = [models.UniqueConstraint(fields=["reason_set", "rank"], name="one_reason_per_rank")]
+
+    def __str__(self) -> str:
+        return f"{self.rank}. {self.reason}"
+
+    @property
+    def creditor_id(self) -> int:
+        return self.reason.creditor_id

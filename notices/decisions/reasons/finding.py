@@ -1,0 +1,122 @@
+from datetime import datetime
+
+from notices.core import ledger
+from notices.core.errors import Hold
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import CitedReason, Decision, Override, ReasonSet
+from notices.decisions.models.reasons import Cited, Findings, Source
+from notices.decisions.reasons.choosing import choose
+from notices.decisions.reasons.modelled import ModelStage
+from notices.decisions.reasons.stated import from_bureau_score, from_codes, from_contributions
+from notices.lenders.models import ProductPolicy
+from notices.phrasing.models import Release
+from notices.phrasing.parties import party_label
+from notices.phrasing.rulebook import Rulebook
+
+
+def find_reasons(*, decision: Decision, dossier: Dossier, rulebook: Rulebook) -> ReasonSet:
+    """Return the reasons, unsaved, or raise the Hold that stands in their way."""
+    policy = rulebook.policy(dossier.application.product)
+    override = Override.current(decision, rulebook.now)
+    release = None
+    try:
+        release = _deciding_release(decision, rulebook)
+        findings = _compute(decision, dossier, release, policy, rulebook)
+    except Hold as hold:
+        if override is None:
+            raise
+        findings = Findings(not_computed=str(hold))
+    if override:
+        by_hand = tuple(
+            Cited(reason=entry.code, about=entry.about or "primary", source=Source.OVERRIDE)
+            for entry in override.details.reasons
+        )
+        findings = findings.model_copy(update={"cited": by_hand, "computed": findings.cited})
+    bureaus = {
+        report.bureau.casefold() for reports in decision.details.reports.values() for report in reports
+    }
+    return ReasonSet(
+        decision=decision,
+        policy=policy,
+        release=release,
+        rule_table=rulebook.rule_table,
+        override=override,
+        bureau_tables=sorted((table.pk for code, table in rulebook.bureaus.items() if code in bureaus)),
+        found_at=rulebook.now,
+        key=decision.key,
+    ).seal(findings)
+
+
+def store_reasons(*, found: ReasonSet, rulebook: Rulebook, now: datetime) -> ReasonSet:
+    """Save the reasons, unless the decision's newest stored ones say the same."""
+    newest = found.decision.reason_sets.order_by("pk").last()
+    if newest:
+        newest.key = found.key
+        if _content(newest) == _content(found):
+            return newest
+    ledger.add("reasons.found", found, by=ledger.SYSTEM, now=now)
+    rows = [
+        CitedReason(reason_set=found, rank=rank, reason=rulebook.reasons[cited.reason], source=cited.source)
+        for rank, cited in enumerate(found.findings.cited, 1)
+    ]
+    ledger.add_all("reason.cited", rows, by=ledger.SYSTEM, now=now)
+    return found
+
+
+def _content(found: ReasonSet) -> tuple[object, ...]:
+    versions = found.policy_id, found.release_id, found.rule_table_id, found.override_id, found.bureau_tables
+    return *versions, found.findings
+
+
+def _deciding_release(decision: Decision, rulebook: Rulebook) -> Release | None:
+    details = decision.details
+    registered = decision.model_label.casefold() in rulebook.models
+    if (details.contributions or details.score_reasons) and not (registered and details.inputs):
+        return None
+    if details.score is not None and not decision.model_label:
+        raise Hold("unknown_model", "The decision has a score and does not name the model that gave it.")
+    # A knockout often ends an application before the model runs.
+    never_ran = details.score is None and all(value in (None, "") for value in details.inputs.values())
+    if not decision.model_label or (never_ran and details.rules):
+        return None
+    return rulebook.release(decision.model_label)
+
+
+def _compute(
+    decision: Decision, dossier: Dossier, release: Release | None, policy: ProductPolicy, rulebook: Rulebook
+) -> Findings:
+    details = decision.details
+    knockouts = from_codes(details.rules, Source.RULE, dossier, rulebook)
+    stages = [from_codes(details.reasons, Source.UNDERWRITER, dossier, rulebook)]
+    for party, reports in details.reports.items():
+        if failed := [report for report in reports if report.score_failed]:
+            stages.append(from_bureau_score(failed, party, policy, rulebook))
+    only_the_score_failed = not knockouts and not any(stages)
+
+    model = None
+    if release:
+        model = ModelStage(details, release)
+        model.check_is_the_decider()
+        if not model.scoring.passed or details.referred:
+            stages.append(model.reasons(policy, rulebook))
+            if not stages[-1] and not model.scoring.passed:
+                raise Hold(
+                    "no_reasons", "The score failed, yet no input counts against it beside the reference."
+                )
+    elif details.contributions:
+        stages.append(from_contributions(details.contributions, dossier, rulebook))
+    else:
+        stages.append(from_codes(details.score_reasons, Source.LENDER_MODEL, dossier, rulebook))
+
+    cited = choose(knockouts=knockouts, stages=stages, cap=policy.reason_cap)
+    if not cited:
+        lead = "The score passed, and the" if model else "The"
+        raise Hold("no_reasons", f"{lead} decision gives no rule or reason. Amend it, or enter the reasons.")
+    for entry in cited:
+        if entry.about != "application" and entry.about not in dossier.applicants:
+            raise Hold(
+                "whose_reason", f"A reason is about someone who is not named: {party_label(entry.about)}."
+            )
+    if model and only_the_score_failed and not model.scoring.passed and policy.quote_targets:
+        cited = tuple(map(model.with_target, cited))
+    return Findings(cited=cited, scoring=model.scoring if model else None)

@@ -1,0 +1,216 @@
+"""A decision as the lender states it. The API, files and the entry form all arrive as a Submission."""
+
+import re
+import unicodedata
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from email_validator import EmailNotValidError, validate_email
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from notices import law
+from notices.core.values import Value
+from notices.decisions.outcomes import Mode, Outcome
+from notices.phrasing.parties import Party, Person
+
+OTHER_WORDS = {
+    **dict.fromkeys(["declined", "decline", "deny", "rejected", "reject"], "denied"),
+    "approve": "approved",
+    "counter_offer": "counteroffer",
+    "coapplicant": "co_applicant",
+    "english": "en",
+    "spanish": "es",
+    "español": "es",
+}
+UNITED_STATES = {"", "us", "usa", "u.s.", "u.s.a.", "united states", "united states of america"}
+STATE_CODES = {name.casefold(): code for code, name in law.STATES.items()}
+
+
+def _one_line(text: str) -> str:
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not text.isprintable() and any(unicodedata.category(char) in ("Cc", "Cs") for char in text):
+        raise ValueError("Remove the control character")
+    return text
+
+
+def plain_word(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    word = re.sub(r"[\s-]+", "_", text.strip().casefold())
+    return OTHER_WORDS.get(word, word)
+
+
+def _plausible(day: date) -> date:
+    if not 1970 <= day.year <= 2200:
+        raise ValueError("The year must be between 1970 and 2200")
+    return day
+
+
+Word = BeforeValidator(plain_word)
+Short = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
+Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+Day = Annotated[date, AfterValidator(_plausible)]
+Money = Annotated[Decimal, Field(ge=0, le=10**13)]
+
+
+class Code(Value):
+    """A rule's code or a reason's, and whose fact it is. `CODE` and `CODE@co_applicant` are short forms."""
+
+    code: Annotated[Line, Field(min_length=1)]
+    about: Annotated[Party, Word] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        code, _, about = value.partition("@")
+        return {"code": code, "about": about or None}
+
+
+Codes = Annotated[tuple[Code, ...], Field(max_length=30)]
+
+
+class Report(Value):
+    """One consumer report that was used, with its score."""
+
+    bureau: Annotated[Short, Field(min_length=1)]
+    score: int | None = None
+    score_low: int | None = None
+    score_high: int | None = None
+    score_date: Day | None = None
+    key_factors: tuple[Line, ...] = Field(
+        default=(), max_length=10, description="The bureau's codes, in order."
+    )
+    no_score: Annotated[Literal["", "no_file", "thin_file", "not_used"], Word] = ""
+    score_failed: bool = Field(default=False, description="This score itself drove the decision.")
+
+
+class ContactDetails(Value):
+    name: Line = ""
+    email: Line = ""
+    address: Line = ""
+    address2: Line = ""
+    city: Short = ""
+    country: Short = ""
+    state: Short = ""
+    postal_code: Short = ""
+    language: Annotated[Short, Word] = ""
+    large_print: bool | None = None
+    email_consent: bool | None = Field(default=None, description="False withdraws an earlier consent.")
+    consent_date: Day | None = None
+    consent_evidence: Line = ""
+    id_last4: str = Field(default="", pattern=r"^(\d{4})?$", description="Asked for on the applicant's page.")
+
+    @field_validator("email")
+    @classmethod
+    def _email(cls, text: str) -> str:
+        try:
+            return text and str(
+                validate_email(text, check_deliverability=False, allow_smtputf8=False).ascii_email
+            )
+        except EmailNotValidError:
+            raise ValueError("This is not an email address") from None
+
+    @field_validator("language")
+    @classmethod
+    def _language(cls, text: str) -> str:
+        return text.partition("_")[0]
+
+    @property
+    def is_in_us(self) -> bool:
+        return self.country.casefold() in UNITED_STATES
+
+    @property
+    def state_code(self) -> str:
+        """The two-letter code of a US state, however it was written; otherwise nothing."""
+        code = STATE_CODES.get(self.state.casefold(), self.state.upper().replace(".", ""))
+        return code if self.is_in_us and code in law.STATES else ""
+
+
+class ApplicantDetails(ContactDetails):
+    party: Annotated[Person, Word] = "primary"
+    report_used: bool | None = Field(default=None, description="False says that no report on them was used.")
+    reports: tuple[Report, ...] = Field(default=(), max_length=5)
+
+    @property
+    def contact(self) -> ContactDetails:
+        return ContactDetails.model_construct(
+            **{name: getattr(self, name) for name in ContactDetails.model_fields}
+        )
+
+
+class Grounds(Value):
+    """What was asked for, what was decided and why."""
+
+    business_name: Line = ""
+    business_revenue: Money | None = Field(default=None, description="Gross revenue in the last fiscal year.")
+    trade_credit: bool = False
+    requested_amount: Money | None = None
+    offered_amount: Money | None = Field(
+        default=None, description="The counteroffer, or the limit after a cut."
+    )
+    offered_rate: Decimal | None = Field(default=None, ge=0, le=10_000, description="The APR, in percent.")
+    offered_months: int | None = Field(default=None, gt=0, le=1200)
+    respond_by_date: Day | None = None
+    effective_date: Day | None = None
+    missing_items: Codes = ()
+    withdrawal_statement: Line = Field(default="", description="When and how the applicant withdrew.")
+
+    score: float | None = Field(default=None, description="The model's score. A bureau's goes in `reports`.")
+    cutoff: float | None = None
+    referred: bool = Field(default=False, description="The score sent the application to an underwriter.")
+    inputs: dict[Line, float | Line | None] = Field(default={}, max_length=2000)
+    contributions: dict[Line, float] = Field(
+        default={},
+        max_length=2000,
+        description="By code, positive toward decline, for a model you cannot share.",
+    )
+    score_reasons: Codes = Field(default=(), description="Ranked codes from a model that you cannot share.")
+    rules: Codes = Field(default=(), description="The knockout rules that fired.")
+    reasons: Codes = Field(default=(), description="The underwriter's reasons, in order.")
+    outside_source: bool = False
+    affiliate_source: bool = False
+
+
+class DecisionDetails(Grounds):
+    """The encrypted part of a stored decision."""
+
+    reports: dict[Person, tuple[Report, ...]] = {}
+    report_used: dict[Person, bool] = {}
+
+
+class Submission(Grounds):
+    reference: Annotated[Short, Field(min_length=1)]
+    outcome: Annotated[Outcome, Word]
+    product: Short = Field(default="", description="May be left out where the creditor has only one.")
+    decision_id: Short = Field(
+        default="", description="Unique within the application; the outcome by default."
+    )
+    supersedes: Short = Field(default="", description="The `decision_id` that this amends or overturns.")
+    mode: Annotated[Mode, Word] = Mode.LIVE
+    received_date: Day | None = None
+    completed_date: Day | None = None
+    decided_date: Day | None = None
+    decider: Short = ""
+    model: Short = ""
+    applicants: tuple[ApplicantDetails, ...] = Field(default=(), max_length=6)
+
+    @field_validator("applicants")
+    @classmethod
+    def _distinct(cls, applicants: tuple[ApplicantDetails, ...]) -> tuple[ApplicantDetails, ...]:
+        if len({applicant.party for applicant in applicants}) < len(applicants):
+            raise ValueError("Give each person a different `party`")
+        return applicants
+
+    @property
+    def details(self) -> DecisionDetails:
+        return DecisionDetails.model_construct(
+            **{name: getattr(self, name) for name in Grounds.model_fields},
+            reports={person.party: person.reports for person in self.applicants if person.reports},
+            report_used={p.party: p.report_used for p in self.applicants if p.report_used is not None},
+        )
+
+    def with_inputs(self, inputs: dict[str, Any]) -> Self:
+        return self.model_copy(update={"inputs": inputs})

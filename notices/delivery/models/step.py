@@ -1,0 +1,36 @@
+from django.db import models
+
+from notices.core.models import Sealed, Unsealed
+from notices.decisions.models.application import OfApplication
+from notices.letters.models import IssuedLetter, Notice
+
+
+class Channel(models.TextChoices):
+    EMAIL = "email"
+    LINK = "link", "Emailed link"
+    PAPER = "paper"
+    OWN = "own", "The lender's system"
+    ELSEWHERE = "elsewhere", "Outside Reasonbook"
+
+
+class Result(models.TextChoices):
+    STARTED = "started", "Sending began"
+    ACCEPTED = "accepted", "Accepted by the mail server"
+    DEFERRED = "deferred", "Not accepted yet"
+    UNKNOWN = "unknown", "Connection lost before an answer"
+    REFUSED = "refused", "Refused by the mail server"
+    MAILED = "mailed"
+
+
+class DeliveryStep(OfApplication, Sealed):
+    """One thing that happened on a notice's way to its recipient."""
+
+    notice = models.ForeignKey(Notice, models.PROTECT, related_name="steps")
+    letter = models.ForeignKey(IssuedLetter, models.PROTECT, null=True, related_name="steps", db_index=False)
+    channel = models.CharField(max_length=12, choices=Channel)
+    result = models.CharField(max_length=12, choices=Result)
+    at = models.DateTimeField()
+    detail = Unsealed(str)  # a server's answer often repeats the address
+
+    def __str__(self) -> str:
+        return f"{self.get_channel_display()}: {self.get_result_display()}"

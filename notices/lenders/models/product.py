@@ -1,0 +1,109 @@
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from notices.core.models import Version
+from notices.lenders.models.creditor import Creditor, CreditorProfile
+
+
+class Product(models.Model):
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="products")
+    code = models.SlugField(help_text="How files and the API name this product.")
+    name = models.CharField(max_length=80)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["creditor", "code"], name="one_product_per_code")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProductPolicy(Version):
+    """How a product's notices are worded and sent."""
+
+    class Variant(models.TextChoices):
+        PLAIN = "plain", "Reasons only"
+        EDUCATION = "education", "Reasons, and why each matters"
+        ACTION = "action", "Reasons, and what to do"
+        BOTH = "both", "Reasons, why each matters, and what to do"
+
+    class Delivery(models.TextChoices):
+        LINK = "link", "Email a link to the notice"
+        EMAIL = "email", "Email the full notice"
+        PAPER = "paper", "Paper only"
+        OWN = "own", "Our own system fetches and sends it"
+
+    class Review(models.TextChoices):
+        NONE = "none", "No review"
+        ALL = "all", "Every notice"
+        SAMPLE = "sample", "A sample"
+        NEW_MODEL = "new_model", "The first notices from each new model"
+
+    subject_field = "product"
+
+    product = models.ForeignKey(Product, models.PROTECT, related_name="policies", editable=False)
+    printed_name = models.CharField("name in letters", max_length=80)
+    printed_name_es = models.CharField("name in Spanish letters", max_length=80, blank=True)
+    live_date = models.DateField(
+        "live from", null=True, blank=True, help_text="Earlier decisions wait for an officer to confirm them."
+    )
+    business_credit = models.BooleanField(default=False)
+    uses_reports = models.BooleanField("uses consumer reports", default=True)
+    uses_scores = models.BooleanField("uses credit scores", default=True)
+    bureau_factors_are_reasons = models.BooleanField(
+        "take reasons from a bureau score's key factors",
+        default=False,
+        help_text="Where such a score drove the decision, its factors are cited in the bureau's order.",
+    )
+    variant = models.CharField("notices give", max_length=10, choices=Variant, default=Variant.BOTH)
+    reason_cap = models.PositiveSmallIntegerField(
+        "most reasons", default=4, validators=[MinValueValidator(1), MaxValueValidator(10)]
+    )
+    quote_targets = models.BooleanField(
+        default=False, help_text="Advice may quote a value with which the same model would have passed."
+    )
+    reasons_on_request = models.BooleanField(
+        default=False, help_text="State the right to ask for the reasons, in place of the reasons."
+    )
+    combined_counteroffer = models.BooleanField(
+        default=True, help_text="A counteroffer gives the reasons at once, so no notice follows if it lapses."
+    )
+    delivery = models.CharField(
+        max_length=10,
+        choices=Delivery,
+        default=Delivery.LINK,
+        help_text="Email needs the applicant's recorded consent. Without it the notice goes on paper.",
+    )
+    mailing_days = models.PositiveSmallIntegerField(
+        default=5, validators=[MaxValueValidator(20)], help_text="Days needed to print and mail a letter."
+    )
+    review = models.CharField("review before sending", max_length=10, choices=Review, default=Review.NONE)
+    review_amount = models.PositiveSmallIntegerField(
+        "how many to review",
+        default=10,
+        help_text="The percentage for a sample, or the number for a new model.",
+    )
+    quiet_days = models.PositiveSmallIntegerField(
+        "alert after days without decisions", default=3, help_text="0 turns the alert off."
+    )
+
+    class Meta:
+        verbose_name_plural = "product policies"
+        constraints = Version.rules("product")
+
+    def name_in(self, language: str) -> str:
+        return self.printed_name_es if language == "es" and self.printed_name_es else self.printed_name
+
+    def problems(self, now: datetime) -> Iterator[str]:
+        if self.uses_scores and not self.uses_reports:
+            yield "A product that uses credit scores also uses consumer reports."
+        if self.review == self.Review.SAMPLE and not 1 <= self.review_amount <= 100:
+            yield "A sample is between 1 and 100 percent."
+        profile = CreditorProfile.current(self.product.creditor, now)
+        if self.live_date and profile is None:
+            yield "Approve the creditor's profile before going live."
+        if self.reasons_on_request and profile and profile.regime != profile.Regime.US:
+            yield "Under India's rule the reasons are always given in writing."

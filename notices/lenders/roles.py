@@ -1,0 +1,67 @@
+"""Who has which role at which creditor, and what each role may do."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.backends import BaseBackend
+from django.db import models, transaction
+
+from notices.core import ledger
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.lenders.models import Creditor, Membership, Role
+
+RIGHTS: dict[str, set[Right]] = {
+    Role.OFFICER: {
+        Right.VIEW,
+        Right.VIEW_DECISIONS,
+        Right.OPERATE,
+        Right.PROPOSE,
+        Right.MODELS,
+        Right.EXPORT,
+    },
+    Role.APPROVER: {Right.VIEW, Right.VIEW_DECISIONS, Right.PROPOSE, Right.MODELS, Right.APPROVE},
+    Role.MODEL_RISK: {Right.VIEW, Right.VIEW_DECISIONS, Right.MODELS},
+    Role.AUDITOR: {Right.VIEW, Right.VIEW_DECISIONS, Right.EXPORT},
+    Role.ADMINISTRATOR: {Right.VIEW, Right.ADMINISTER},
+}
+
+
+class RoleBackend(BaseBackend):
+    """Answers `user.has_perm(right, creditor_id)`."""
+
+    def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
+        return user_obj.is_active and (obj, perm) in _rights(user_obj)
+
+
+def _rights(user: User) -> set[tuple[int, Right]]:
+    if "_rights" not in vars(user):
+        roles = user.memberships.values_list("creditor_id", "role")
+        vars(user)["_rights"] = {(creditor, right) for creditor, role in roles for right in RIGHTS[role]}
+    return vars(user)["_rights"]
+
+
+def creditors(user: User, right: Right = Right.VIEW) -> models.QuerySet[Creditor]:
+    """The creditors at which `user` has `right`."""
+    if user.is_superuser:
+        return Creditor.objects.all()
+    return Creditor.objects.filter(pk__in=[creditor for creditor, held in _rights(user) if held == right])
+
+
+@transaction.atomic
+def grant(*, user: User, creditor: Creditor, role: str, by: ledger.Actor, now: datetime) -> None:
+    if isinstance(by, User):
+        require(by, Right.ADMINISTER, creditor.pk)
+    membership, is_new = Membership.objects.get_or_create(user=user, creditor=creditor, role=role)
+    if is_new:
+        ledger.log("role.granted", membership, by=by, now=now, user=user.username, role=role)
+    vars(user).pop("_rights", None)
+
+
+@transaction.atomic
+def revoke(*, membership: Membership, by: User, now: datetime) -> None:
+    require(by, Right.ADMINISTER, membership.creditor_id)
+    ledger.log(
+        "role.revoked", membership, by=by, now=now, user=membership.user.username, role=membership.role
+    )
+    membership.delete()

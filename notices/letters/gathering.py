@@ -1,0 +1,155 @@
+"""Gathers the Facts of one notice from its decision and from what the creditor approved."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from notices import law
+from notices.core.errors import Hold
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import Decision, ReasonSet
+from notices.decisions.schema import ContactDetails
+from notices.lenders.models import CreditorProfile, ProductPolicy
+from notices.letters import reports
+from notices.letters.facts import Facts
+from notices.letters.letter import Letterhead
+from notices.letters.models import Kind, Notice
+from notices.letters.models.notice import WITHOUT_REASONS
+from notices.letters.worded import Phraser
+from notices.phrasing.models import Wording
+from notices.phrasing.rulebook import Rulebook
+
+SMALL_BUSINESS_REVENUE = Decimal(1_000_000)  # 12 CFR 1002.9(a)(3): up to and including
+
+
+@dataclass(frozen=True)
+class Gathered:
+    facts: Facts
+    wordings: list[Wording]
+
+
+def gather(*, notice: Notice, reasons: ReasonSet | None, dossier: Dossier, rulebook: Rulebook) -> Gathered:
+    decision, details = notice.decision, notice.decision.details
+    profile, policy = rulebook.profile(), rulebook.policy(dossier.application.product)
+    contact = dossier.contact(notice.applicant.party).details
+    language = contact.language if contact.language in profile.languages else "en"
+    today = rulebook.creditor.date_at(rulebook.now)
+
+    phraser = Phraser(notice.applicant.party, language, profile, policy, rulebook)
+    on_request = policy.reasons_on_request and notice.kind not in {
+        Kind.STATEMENT_OF_REASONS,
+        *WITHOUT_REASONS,
+    }
+    cited = reasons.findings.cited if reasons and not on_request else ()
+    missing = details.missing_items if notice.kind == Kind.INCOMPLETE else ()
+    sources: dict[str, Any] = {}
+    if notice.kind not in WITHOUT_REASONS and profile.regime == profile.Regime.US:
+        sources = reports.disclosures(notice, dossier, language, policy, rulebook)
+
+    facts = Facts(
+        **creditor_facts(profile, policy, language),
+        **sources,
+        kind=notice.kind,
+        credit=credit_of(decision, policy),
+        large_print=bool(contact.large_print),
+        letter_date=today,
+        decided_date=decision.decided_date or today,
+        reference=dossier.application.reference,
+        business_name=details.business_name,
+        requested_amount=details.requested_amount,
+        automated=is_automated(decision),
+        corrects_date=_date_of(notice.corrects),
+        name=contact.name,
+        address=postal_address(contact, profile),
+        state=contact.state_code,
+        reasons=tuple(map(phraser.reason, cited)),
+        reasons_on_request=on_request,
+        offered_amount=details.offered_amount,
+        offered_rate=details.offered_rate,
+        offered_months=details.offered_months,
+        respond_by_date=details.respond_by_date,
+        effective_date=details.effective_date,
+        missing_items=tuple(phraser.item(rulebook.rule(item.code).reason) for item in missing),
+    )
+    return Gathered(facts, phraser.used)
+
+
+def creditor_facts(profile: CreditorProfile, policy: ProductPolicy, language: str) -> dict[str, Any]:
+    """The facts that all of a product's letters in one language share."""
+    return {
+        "regime": profile.regime,
+        "language": language,
+        "variant": policy.variant,
+        "product": policy.name_in(language),
+        "letterhead": Letterhead(
+            name=profile.legal_name,
+            address=_lines(profile.address),
+            phone=profile.phone,
+            email=profile.email,
+            website=profile.website,
+            colour=profile.colour,
+            logo=profile.logo,
+        ),
+        "signatory": _lines(profile.signatory),
+        "creditor_type": profile.creditor_type,
+        "agency_address": profile.agency_address,
+        "state_additions": profile.state_additions,
+        "confirmed_texts": frozenset(profile.confirmed_texts),
+    }
+
+
+def postal_address(contact: ContactDetails, profile: CreditorProfile) -> tuple[str, ...]:
+    """Even an emailed notice needs one: it picks the state's additions, and is where a bounce goes."""
+    domestic = profile.regime == profile.Regime.US and contact.is_in_us
+    needed = {"name": contact.name, "street address": contact.address, "city": contact.city}
+    if domestic:
+        needed |= {"US state": contact.state_code, "postal code": contact.postal_code}
+    if missing := [part for part, value in needed.items() if not value]:
+        raise Hold("no_address", f"The applicant's details lack: {', '.join(missing)}.")
+    postal_code = contact.postal_code
+    if domestic and postal_code.isdigit() and len(postal_code) in (3, 4):
+        postal_code = postal_code.zfill(5)  # a spreadsheet dropped the leading zeros
+    region = " ".join(filter(None, [contact.state_code if domestic else contact.state, postal_code]))
+    town = ", ".join(filter(None, [contact.city, region]))
+    return tuple(filter(None, [contact.address, contact.address2, town, "" if domestic else contact.country]))
+
+
+def credit_of(decision: Decision, policy: ProductPolicy) -> str:
+    details = decision.details
+    if not policy.business_credit:
+        return "consumer"
+    large = details.trade_credit or (details.business_revenue or 0) > SMALL_BUSINESS_REVENUE
+    return "large_business" if large else "small_business"
+
+
+def is_automated(decision: Decision) -> bool:
+    details = decision.details
+    scored = any(report.score_failed for reports in details.reports.values() for report in reports)
+    return bool(
+        decision.model_label or details.rules or details.contributions or details.score_reasons or scored
+    )
+
+
+def addition_applies(
+    addition: law.StateAddition, notice: Notice, dossier: Dossier, rulebook: Rulebook
+) -> bool:
+    policy = rulebook.policies.get(dossier.application.product_id)
+    return addition.applies(
+        state=dossier.contact(notice.applicant.party).details.state_code,
+        decided_date=notice.decision.decided_date or date.max,
+        consumer=not (policy and policy.business_credit),
+        report_used=bool(notice.decision.details.reports),
+        automated=is_automated(notice.decision),
+    )
+
+
+def _date_of(notice: Notice | None) -> date | None:
+    if notice is None:
+        return None
+    letter = notice.status.letter
+    return letter.content.facts.letter_date if letter else notice.status.sent_date
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(line.strip() for line in text.splitlines() if line.strip())

@@ -1,0 +1,145 @@
+"""What an officer can do to notices."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from notices.core import ledger
+from notices.core.background import nudge
+from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import Docket
+from notices.letters.holds import Remedy, causes
+from notices.letters.models import Brake, Confirmation, Notice, NoticeStatus, Remark, State
+from notices.letters.models.status import IN_HAND
+from notices.letters.owed import open_notice
+from notices.letters.states import move
+
+
+def locked(statuses: QuerySet[NoticeStatus]) -> list[NoticeStatus]:
+    """Take the dockets' locks, then read the statuses that still match."""
+    applications = set(statuses.values_list("application_id", flat=True))
+    Docket.lock(applications)
+    return list(statuses.filter(application__in=applications).select_related("notice__application__creditor"))
+
+
+@transaction.atomic
+def confirm(*, statuses: QuerySet[NoticeStatus], by: User, now: datetime) -> int:
+    """Let those of the notices go that wait only for a person's word; return how many."""
+    waiting = locked(statuses.filter(state=State.HELD, cause__in=causes(Remedy.CONFIRMATION)))
+    _require_operator(by, waiting)
+    confirmations = [
+        Confirmation(
+            application=status.notice.application,
+            notice=status.notice,
+            cause=status.cause,
+            confirmed_by=ledger.actor_name(by),
+            confirmed_at=now,
+        )
+        for status in waiting
+    ]
+    ledger.add_all("notice.confirmed", confirmations, by=by, now=now)
+    _reopen(waiting, now)
+    return len(waiting)
+
+
+@transaction.atomic
+def try_again(*, statuses: QuerySet[NoticeStatus], by: User, now: datetime) -> int:
+    held = locked(statuses.filter(state=State.HELD))
+    _require_operator(by, held)
+    _reopen(held, now)
+    return len(held)
+
+
+@transaction.atomic
+def cancel(*, notice: Notice, note: str, by: User, now: datetime) -> None:
+    """Record that a notice is not owed after all. The note is kept encrypted, as a Remark."""
+    require(by, Right.OPERATE, notice.creditor_id)
+    if not note.strip():
+        raise Refused("Say why this notice is not owed.")
+    statuses = locked(NoticeStatus.objects.filter(pk=notice.pk, state__in=IN_HAND))
+    if not statuses:
+        raise Refused("This notice has already gone, or is cancelled.")
+    remark = Remark(application=notice.application, notice=notice, key=notice.application.key).seal(
+        note.strip()
+    )
+    ledger.add("notice.remarked", remark, by=by, now=now)
+    move(statuses[0], State.CANCELLED, cause="by_officer", message="An officer cancelled it.", by=by, now=now)
+
+
+def reissuable(statuses: QuerySet[NoticeStatus]) -> QuerySet[NoticeStatus]:
+    """Those of the notices that were sent and that nothing has corrected since."""
+    live_corrections = Notice.objects.exclude(corrects=None).exclude(status__state=State.CANCELLED)
+    return statuses.filter(state=State.SENT).exclude(notice__in=live_corrections.values("corrects"))
+
+
+@transaction.atomic
+def reissue(*, statuses: QuerySet[NoticeStatus], by: User, now: datetime) -> list[Notice]:
+    """Open a corrected notice, under today's wording and mapping, for each one that was sent."""
+    sent = locked(reissuable(statuses))
+    _require_operator(by, sent)
+    corrections = [
+        open_notice(
+            notice.decision,
+            notice.applicant,
+            notice.kind,
+            corrects=notice,
+            revision=_last_revision(notice) + 1,
+            by=by,
+            now=now,
+        )
+        for notice in _still_true(sent)
+    ]
+    _reopen(sent, now)
+    return corrections
+
+
+@transaction.atomic
+def pause(*, brake: Brake, by: ledger.Actor, now: datetime) -> Brake:
+    if isinstance(by, User):
+        require(by, Right.OPERATE, brake.creditor_id)
+    if any(
+        part and part.creditor_id != brake.creditor_id
+        for part in (brake.product, brake.model_version, brake.phrase)
+    ):
+        raise Refused("That belongs to another creditor.")
+    brake.applied_at = now
+    brake.save()
+    ledger.log("sending.paused", brake, by=by, now=now)
+    return brake
+
+
+@transaction.atomic
+def resume(*, brake: Brake, by: User, now: datetime) -> None:
+    require(by, Right.OPERATE, brake.creditor_id)
+    if Brake.objects.filter(pk=brake.pk, lifted_at=None).update(lifted_at=now):
+        ledger.log("sending.resumed", brake, by=by, now=now)
+        # Letters that waited are dated afresh, since the applicant's 60 days may run from that date.
+        _reopen(NoticeStatus.objects.filter(brake.covers, state__in=IN_HAND), now)
+        nudge()
+
+
+def _still_true(statuses: Iterable[NoticeStatus]) -> Iterator[Notice]:
+    for status in statuses:
+        dossier = Dossier.of(status.application_id)
+        decision = next((d for d in dossier.standing if d.pk == status.notice.decision_id), None)
+        if decision and not dossier.ended_by(decision) and dossier.application.key.wrapped:
+            yield status.notice
+
+
+def _last_revision(notice: Notice) -> int:
+    same = Notice.objects.filter(decision=notice.decision_id, applicant=notice.applicant_id, kind=notice.kind)
+    return same.aggregate(last=Max("revision"))["last"]
+
+
+def _require_operator(user: User, statuses: Iterable[NoticeStatus]) -> None:
+    for creditor_id in {status.creditor_id for status in statuses}:
+        require(user, Right.OPERATE, creditor_id)
+
+
+def _reopen(statuses: Iterable[NoticeStatus], now: datetime) -> None:
+    Docket.reopen((status.application_id for status in statuses), now=now, priority=Docket.Priority.BULK)

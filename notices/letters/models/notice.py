@@ -1,0 +1,118 @@
+from functools import cached_property
+from uuid import uuid4
+
+from django.db import models
+
+from notices.core.models import Record, Sealed, Unsealed
+from notices.core.values import Value
+from notices.decisions.models import Applicant, Contact, Decision, ReasonSet
+from notices.decisions.models.application import OfApplication
+from notices.lenders.models import CreditorProfile, ProductPolicy
+from notices.letters.facts import Facts
+from notices.letters.letter import Letter
+from notices.phrasing.models import Wording
+
+
+class Kind(models.TextChoices):
+    DENIAL = "denial"
+    COUNTEROFFER = "counteroffer", "Counteroffer with reasons"
+    OFFER = "offer", "Counteroffer"
+    COUNTEROFFER_LAPSED = "counteroffer_lapsed", "Lapsed counteroffer"
+    INCOMPLETE = "incomplete", "Incomplete application"
+    ACCOUNT_CLOSED = "account_closed", "Account closed"
+    LIMIT_CUT = "limit_cut", "Limit cut"
+    INCREASE_REFUSED = "increase_refused", "Increase refused"
+    STATEMENT_OF_REASONS = "statement_of_reasons", "Statement of reasons"
+    REVERSAL = "reversal", "Earlier notice withdrawn"
+
+
+WITHOUT_REASONS = {Kind.OFFER, Kind.INCOMPLETE, Kind.REVERSAL}
+
+
+class Notice(OfApplication):
+    """One notice that is owed to one person. NoticeStatus says how far it has got."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="notices", db_index=False)
+    applicant = models.ForeignKey(Applicant, models.PROTECT, related_name="notices")
+    kind = models.CharField(max_length=30, choices=Kind)
+    revision = models.PositiveSmallIntegerField(default=1)
+    corrects = models.ForeignKey("self", models.PROTECT, null=True, related_name="corrections")
+    uuid = models.UUIDField(default=uuid4, unique=True)  # its name outside the database, and its delivery key
+    opened_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["decision", "applicant", "kind", "revision"], name="notice_owed_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.application}: {self.get_kind_display()}"
+
+
+class LetterContent(Value):
+    facts: Facts
+    letter: Letter
+
+
+class IssuedLetter(OfApplication, Sealed):
+    """A notice's exact words and bytes. A notice that changes before it goes is issued again."""
+
+    notice = models.ForeignKey(Notice, models.PROTECT, related_name="letters")
+    contact = models.ForeignKey(Contact, models.PROTECT, related_name="+")
+    profile = models.ForeignKey(CreditorProfile, models.PROTECT, related_name="+", db_index=False)
+    policy = models.ForeignKey(ProductPolicy, models.PROTECT, related_name="+", db_index=False)
+    reason_set = models.ForeignKey(ReasonSet, models.PROTECT, null=True, related_name="letters")
+    sealed_pdf = models.BinaryField()
+    pdf_sha256 = models.CharField(max_length=64)
+    issued_at = models.DateTimeField()
+    content = Unsealed(LetterContent)
+
+    def __str__(self) -> str:
+        return f"Letter {self.pk}"
+
+    @cached_property
+    def pdf(self) -> bytes:
+        return self.key.decrypt(self.sealed_pdf)
+
+
+class PrintedWording(Record):
+    """Which approved wording a letter holds, in order."""
+
+    letter = models.ForeignKey(IssuedLetter, models.PROTECT, related_name="printed", db_index=False)
+    rank = models.PositiveSmallIntegerField()
+    wording = models.ForeignKey(Wording, models.PROTECT, related_name="printings")
+
+    class Meta:
+        ordering = ["rank"]
+        constraints = [models.UniqueConstraint(fields=["letter", "rank"], name="one_wording_per_rank")]
+
+    def __str__(self) -> str:
+        return f"{self.rank}. {self.wording.phrase}"
+
+    @property
+    def creditor_id(self) -> int:
+        return self.letter.creditor_id
+
+
+class Confirmation(OfApplication):
+    """A person's word that a notice which waited for one may go."""
+
+    notice = models.ForeignKey(Notice, models.PROTECT, related_name="confirmations")
+    cause = models.CharField(max_length=30)
+    confirmed_by = models.CharField(max_length=200)
+    confirmed_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Confirmation of {self.notice}"
+
+
+class Remark(OfApplication, Sealed):
+    """An officer's reason for cancelling a notice."""
+
+    notice = models.ForeignKey(Notice, models.PROTECT, related_name="remarks")
+    text = Unsealed(str)
+
+    def __str__(self) -> str:
+        return f"Remark on {self.notice}"

@@ -1,0 +1,116 @@
+from datetime import date
+from typing import Self
+
+from django.db import models
+
+from notices.core.models import Leased
+from notices.decisions.models import Application, ReasonSet
+from notices.lenders.models import Creditor, ModelVersion, Product
+from notices.letters.holds import CAUSES
+from notices.letters.models.notice import IssuedLetter, Notice, PrintedWording
+from notices.phrasing.models import Phrase
+
+
+class State(models.TextChoices):
+    WAITING = "waiting", "Being prepared"
+    SCHEDULED = "scheduled", "Waiting for the offer to lapse"
+    HELD = "held"
+    TO_EMAIL = "to_email", "Ready to email"
+    TO_PRINT = "to_print", "Waiting for print"
+    TO_COLLECT = "to_collect", "Waiting for the lender's system"
+    LINK_SENT = "link_sent", "Link emailed, not yet opened"
+    PRINTING = "printing", "In a print run"
+    COLLECTED = "collected", "With the lender's system"
+    SENT = "sent"
+    SHADOW = "shadow", "Shadow: never sent"
+    CANCELLED = "cancelled"
+
+
+READY = {State.TO_EMAIL, State.TO_PRINT, State.TO_COLLECT}
+IN_HAND = {State.WAITING, State.SCHEDULED, State.HELD, *READY}  # it can still be changed or cancelled
+UNDER_WAY = {State.LINK_SENT, State.PRINTING, State.COLLECTED}
+OWED = IN_HAND | UNDER_WAY  # its clock is running
+
+
+class Brake(models.Model):
+    """Stops a creditor's notices, or those of one product, model or phrase. Their clocks run on."""
+
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="brakes")
+    product = models.ForeignKey(Product, models.PROTECT, null=True, blank=True, related_name="+")
+    model_version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, blank=True, related_name="+")
+    phrase = models.ForeignKey(Phrase, models.PROTECT, null=True, blank=True, related_name="+")
+    note = models.CharField("why", max_length=200)
+    applied_at = models.DateTimeField()
+    lifted_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Pause on {self.phrase or self.model_version or self.product or self.creditor}"
+
+    @property
+    def covers(self) -> models.Q:
+        """A filter on NoticeStatus."""
+        covered = models.Q(creditor=self.creditor_id)
+        if self.product_id:
+            covered &= models.Q(application__product=self.product_id)
+        if self.model_version_id:
+            sets = ReasonSet.objects.filter(release__model_version=self.model_version_id)
+            covered &= models.Q(models.Exists(sets.filter(pk=models.OuterRef("reason_set"))))
+        if self.phrase_id:
+            printed = PrintedWording.objects.filter(wording__phrase=self.phrase_id)
+            covered &= models.Q(models.Exists(printed.filter(letter=models.OuterRef("letter"))))
+        return covered
+
+
+class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
+    def owed(self) -> Self:
+        return self.filter(state__in=OWED, is_shadow=False)
+
+    def free_to_go(self) -> Self:
+        """Every channel asks this last: nothing changed since the letter was issued, and no brake is on."""
+        free = self.filter(application__docket__due_at=None)
+        for brake in Brake.objects.filter(lifted_at=None):
+            free = free.exclude(brake.covers)
+        return free
+
+
+class NoticeStatus(Leased):
+    """A notice's work state. Change it only while holding its application's Docket lock."""
+
+    notice = models.OneToOneField(Notice, models.PROTECT, primary_key=True, related_name="status")
+    application = models.ForeignKey(Application, models.PROTECT, related_name="statuses")
+    creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="+", db_index=False)
+    is_shadow = models.BooleanField(default=False)
+    state = models.CharField(max_length=12, choices=State, default=State.WAITING)
+    cause = models.CharField(max_length=30, blank=True)
+    message = models.TextField(blank=True)
+    reason_set = models.ForeignKey(ReasonSet, models.PROTECT, null=True, related_name="+", db_index=False)
+    letter = models.ForeignKey(IssuedLetter, models.PROTECT, null=True, related_name="+", db_index=False)
+    deadline = models.DateField(null=True)
+    mail_by = models.DateField(null=True)  # the deadline less the time that paper takes
+    paper_only = models.BooleanField(default=False)  # email failed, or an officer chose paper
+    in_large_release = models.BooleanField(default=False)
+    # True from the moment that a send begins: if its worker dies, nobody knows whether it arrived.
+    may_have_arrived = models.BooleanField(default=False)
+    channel = models.CharField(max_length=12, blank=True)
+    sent_date = models.DateField(null=True)  # in the creditor's time zone
+
+    objects = NoticeStatusQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "notice statuses"
+        indexes = [
+            models.Index(fields=["creditor", "state", "deadline"], name="status_by_state"),
+            models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="status_due"),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_state_display()
+
+    @property
+    def cause_title(self) -> str:
+        return CAUSES[self.cause].title if self.cause in CAUSES else ""
+
+    def is_late(self, today: date) -> bool:
+        if self.deadline is None or self.is_shadow or self.state == State.CANCELLED:
+            return False
+        return (self.sent_date or today) > self.deadline

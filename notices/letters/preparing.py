@@ -1,0 +1,138 @@
+"""Takes one notice from its decision to a rendered letter, writing nothing."""
+
+import hashlib
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import scoring
+from notices.core.errors import Hold
+from notices.decisions import clocks
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import ReasonSet
+from notices.decisions.reasons import find_reasons
+from notices.lenders.models import ProductPolicy
+from notices.letters import layout
+from notices.letters.compose import compose
+from notices.letters.gathering import gather
+from notices.letters.models import Confirmation, Kind, Notice
+from notices.letters.models.notice import WITHOUT_REASONS, LetterContent
+from notices.letters.owed import notices_of
+from notices.phrasing.models import Wording
+from notices.phrasing.rulebook import Rulebook
+
+logger = logging.getLogger(__name__)
+
+OLD = timedelta(days=30)
+
+
+@dataclass
+class Prepared:
+    """As much as could be made. With a hold, the reasons or the letter may still be there to look at."""
+
+    reasons: ReasonSet | None = None
+    content: LetterContent | None = None
+    wordings: list[Wording] = field(default_factory=list)
+    pdf: bytes = b""  # empty where the letter that is already issued still stands
+    hold: Hold | None = None
+
+
+def prepare(*, notice: Notice, dossier: Dossier, rulebook: Rulebook, render: bool = True) -> Prepared:
+    prepared = Prepared()
+    try:
+        if notice.kind not in WITHOUT_REASONS:
+            prepared.reasons = find_reasons(decision=notice.decision, dossier=dossier, rulebook=rulebook)
+        _check_dates(notice, dossier, rulebook)
+        gathered = gather(notice=notice, reasons=prepared.reasons, dossier=dossier, rulebook=rulebook)
+        # The stored facts leave out the list of confirmations, which is long and is kept with the profile.
+        facts = gathered.facts.model_copy(update={"confirmed_texts": frozenset()})
+        prepared.content = LetterContent(facts=facts, letter=compose(gathered.facts))
+        prepared.wordings = gathered.wordings
+        if not notice.status.is_shadow:
+            _check_may_go(notice, prepared.reasons, rulebook)
+        if render and not _is_issued(notice, prepared, dossier, rulebook):
+            prepared.pdf = layout.to_pdf(prepared.content.letter)
+    except Hold as hold:
+        prepared.hold = hold
+    except scoring.ModelError as error:
+        prepared.hold = Hold("error", str(error))
+    except Exception as error:
+        logger.exception("Notice %s could not be prepared", notice.pk)
+        prepared.hold = Hold(
+            "error", f"Preparing it failed with {type(error).__name__}. The log has the place."
+        )
+    return prepared
+
+
+def preview(*, notice: Notice, now: datetime) -> Prepared:
+    """What the notice would say if it were issued now."""
+    dossier = Dossier.of(notice.application_id)
+    joined = next(other for other in notices_of(dossier) if other == notice)
+    return prepare(
+        notice=joined, dossier=dossier, rulebook=Rulebook(dossier.application.creditor, now), render=False
+    )
+
+
+def _is_issued(notice: Notice, prepared: Prepared, dossier: Dossier, rulebook: Rulebook) -> bool:
+    issued = notice.status.letter
+    return (
+        issued is not None
+        and issued.content == prepared.content
+        and issued.contact_id == dossier.contact(notice.applicant.party).pk
+        and issued.policy_id == rulebook.policy(dossier.application.product).pk
+        and [row.wording_id for row in issued.printed.all()] == [wording.pk for wording in prepared.wordings]
+    )
+
+
+def _check_dates(notice: Notice, dossier: Dossier, rulebook: Rulebook) -> None:
+    decision, today = notice.decision, rulebook.creditor.date_at(rulebook.now)
+    if notice.kind == Kind.REVERSAL:
+        return
+    if decision.decided_date is None:
+        raise Hold("no_date", "The decision has no date. Amend it with one.")
+    if clocks.notice_deadline(dossier, decision) is None:
+        raise Hold(
+            "no_date", "The application has no date of completion or receipt, so its deadline is unknown."
+        )
+    if max(filter(None, [decision.decided_date, decision.received_date, decision.completed_date])) > today:
+        raise Hold("future_date", "The decision or its application is dated in the future.")
+
+
+def _check_may_go(notice: Notice, reasons: ReasonSet | None, rulebook: Rulebook) -> None:
+    decision, policy = notice.decision, rulebook.policy(notice.application.product)
+    if policy.live_date is None or policy.live_date > rulebook.creditor.date_at(rulebook.now):
+        raise Hold("not_live", f"The product “{notice.application.product}” is not live yet.")
+
+    waits_for = {}
+    if notice.corrects_id and notice.revision == 1:  # a reissue was confirmed when it was ordered
+        waits_for["correction"] = "This corrects a notice that was already sent. Read it, and confirm it."
+    elif decision.decided_date and notice.revision == 1 and notice.kind != Kind.STATEMENT_OF_REASONS:
+        if decision.decided_date < policy.live_date:
+            waits_for["old_decision"] = (
+                "It was decided before the product went live. Confirm that none was sent."
+            )
+        elif rulebook.creditor.date_at(decision.recorded_at) - decision.decided_date > OLD:
+            waits_for["old_decision"] = "It was over 30 days old when it arrived. Confirm that none was sent."
+    if _needs_review(notice, reasons, policy):
+        waits_for["review"] = "The product's policy asks for a review before this is sent."
+    if notice.status.in_large_release and not waits_for:
+        waits_for["large_release"] = (
+            "One change freed many held notices at once. Read some, and confirm them."
+        )
+    if waits_for and not notice.confirmations.exists():
+        raise Hold(*next(iter(waits_for.items())))
+
+
+def _needs_review(notice: Notice, reasons: ReasonSet | None, policy: ProductPolicy) -> bool:
+    match policy.review:
+        case policy.Review.ALL:
+            return True
+        case policy.Review.SAMPLE:
+            # Drawn from the notice's own key, so that trying again cannot change the draw.
+            return int.from_bytes(hashlib.sha256(notice.uuid.bytes).digest()) % 100 < policy.review_amount
+        case policy.Review.NEW_MODEL if reasons and reasons.release:
+            reviewed = Confirmation.objects.filter(
+                notice__status__reason_set__release__model_version=reasons.release.model_version_id
+            )
+            return reviewed[: policy.review_amount].count() < policy.review_amount
+    return False

@@ -1,0 +1,72 @@
+"""The FCRA facts of one recipient: their own reports in full, and of anyone else's only the bureau."""
+
+from typing import Any
+
+from notices.core.errors import Hold
+from notices.decisions import schema
+from notices.decisions.dossier import Dossier
+from notices.lenders.models import ProductPolicy
+from notices.letters.facts import Bureau, Report, Score
+from notices.letters.models import Notice
+from notices.phrasing.parties import is_guarantor, party_label
+from notices.phrasing.rulebook import Rulebook
+
+MOST_KEY_FACTORS = 4  # 15 U.S.C. 1681g(f)(1)(C); (f)(9) adds inquiries even as a fifth
+
+
+def disclosures(
+    notice: Notice, dossier: Dossier, language: str, policy: ProductPolicy, rulebook: Rulebook
+) -> dict[str, Any]:
+    details, party = notice.decision.details, notice.applicant.party
+    reports: dict[str, tuple[schema.Report, ...]] = dict(details.reports.items())
+    used: dict[str, bool] = dict(details.report_used.items())
+    # Silence holds, so that a column missing from a file cannot drop a disclosure.
+    if party not in reports and used.get(party, policy.uses_reports):
+        message = f"Name the bureau, or say that no report was used ({party_label(party).lower()})."
+        raise Hold("silent_on_reports", message)
+    own = tuple(_report(report, language, policy, rulebook) for report in reports.get(party, ()))
+    others = [
+        _bureau(report.bureau, rulebook)
+        for other, theirs in reports.items()
+        if other != party and not is_guarantor(other)
+        for report in theirs
+    ]
+    return {
+        "reports": own,
+        "other_bureaus": tuple(dict.fromkeys(others)),
+        "outside_source": details.outside_source,
+        "affiliate_source": details.affiliate_source,
+    }
+
+
+def _bureau(code: str, rulebook: Rulebook) -> Bureau:
+    table = rulebook.bureau(code)
+    return Bureau(name=table.name, address=table.address, phone=table.phone)
+
+
+def _report(report: schema.Report, language: str, policy: ProductPolicy, rulebook: Rulebook) -> Report:
+    bureau = _bureau(report.bureau, rulebook)
+    if report.score is not None and (report.no_score != "not_used" or report.score_failed):
+        return Report(bureau=bureau, score=_score(report, report.score, language, rulebook))
+    if report.score_failed or (policy.uses_scores and not report.no_score):
+        raise Hold("score_block", f"Give the score from “{report.bureau}”, or say why there is none.")
+    return Report(bureau=bureau, no_score="" if report.no_score == "not_used" else report.no_score)
+
+
+def _score(report: schema.Report, value: int, language: str, rulebook: Rulebook) -> Score:
+    low, high, day = report.score_low, report.score_high, report.score_date
+    if low is None or high is None or day is None or not report.key_factors:
+        raise Hold("score_block", f"The score from “{report.bureau}” needs its range, date and key factors.")
+    if not low <= value <= high:
+        raise Hold("score_block", f"The score from “{report.bureau}” lies outside its stated range.")
+    if day > rulebook.creditor.date_at(rulebook.now):
+        raise Hold("future_date", f"The score from “{report.bureau}” is dated in the future.")
+    factors = list(dict.fromkeys(rulebook.key_factor(report.bureau, code) for code in report.key_factors))
+    printed = factors[:MOST_KEY_FACTORS]
+    if not any(factor.inquiries for factor in printed):
+        printed += [factor for factor in factors if factor.inquiries][:1]
+    texts = [factor.text_es if language == "es" else factor.text for factor in printed]
+    if not all(texts):
+        raise Hold("unknown_factor", f"Add Spanish to the key factors of the bureau “{report.bureau}”.")
+    provider = rulebook.bureau(report.bureau).score_provider
+    return Score(value=value, low=low, high=high, date=day, provider=provider, key_factors=tuple(texts))

@@ -1,0 +1,106 @@
+"""Adds reasons and drafts wording for them."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from notices import law
+from notices.core import approvals, ledger
+from notices.core.errors import Refused
+from notices.core.models import Proposal, User
+from notices.core.rights import Right, require
+from notices.lenders.models import Creditor
+from notices.phrasing import starter
+from notices.phrasing.models import Phrase, Reason, Wording
+
+STARTER = "Starter library (model-written)"
+SITUATION = re.compile(r"any|high|low|blank|(special|category):\S.{0,99}")
+
+
+@transaction.atomic
+def add_reason(*, reason: Reason, by: User, now: datetime) -> Reason:
+    require(by, Right.PROPOSE, reason.creditor_id)
+    reason.code = reason.code.lower()
+    try:
+        reason.full_clean()
+    except ValidationError as error:
+        raise Refused(" ".join(error.messages)) from error
+    reason.save()
+    ledger.log("reason.added", reason, by=by, now=now, code=reason.code)
+    return reason
+
+
+@transaction.atomic
+def phrase_for(*, reason: Reason, language: str, situation: str, by: ledger.Actor, now: datetime) -> Phrase:
+    if language not in law.LANGUAGES:
+        raise Refused(f"The language must be one of: {', '.join(law.LANGUAGES)}.")
+    if not SITUATION.fullmatch(situation):
+        raise Refused("The situation must be any, high, low, blank, special:CODE or category:VALUE.")
+    place = {"reason": reason, "language": language, "situation": situation}
+    return Phrase.objects.filter(**place).first() or ledger.add(
+        "phrase.added", Phrase(**place), by=by, now=now
+    )
+
+
+@transaction.atomic
+def draft_wording(
+    *,
+    reason: Reason,
+    language: str = "en",
+    situation: str = "any",
+    by: User,
+    now: datetime,
+    submit: bool = True,
+    **content: Any,
+) -> Proposal:
+    """Propose a phrase's next version. `content` holds Wording's fields."""
+    phrase = phrase_for(reason=reason, language=language, situation=situation, by=by, now=now)
+    return approvals.propose(draft=Wording(phrase=phrase, **content), by=by, now=now, submit=submit)
+
+
+def retire(*, phrase: Phrase, by: User, now: datetime) -> Proposal:
+    wording = Wording.current(phrase, now)
+    if wording is None or wording.retired:
+        raise Refused("This phrase has no wording in use.")
+    return approvals.propose(draft=wording.revised(retired=True), by=by, now=now)
+
+
+@transaction.atomic
+def add_starter_drafts(
+    *, creditor: Creditor, languages: list[str], by: User, now: datetime
+) -> list[Proposal]:
+    """Add whatever the creditor lacks of the starter library, as drafts for its own approval."""
+    require(by, Right.PROPOSE, creditor.pk)
+    reasons = {reason.code: reason for reason in creditor.reasons.all()}
+    phrases = Phrase.objects.filter(reason__creditor=creditor)
+    present = set(phrases.values_list("reason__code", "language", "situation"))
+    drafts = []
+    for entry in starter.reasons():
+        reason = reasons.get(entry.code) or add_reason(
+            reason=Reason(
+                creditor=creditor,
+                code=entry.code,
+                name=entry.name,
+                category=entry.category,
+                scored=entry.scored,
+            ),
+            by=by,
+            now=now,
+        )
+        for text in entry.phrases:
+            if text.language in languages and (entry.code, text.language, text.situation) not in present:
+                draft = Wording(
+                    phrase=phrase_for(
+                        reason=reason, language=text.language, situation=text.situation, by=by, now=now
+                    ),
+                    statement=text.statement,
+                    education=text.education,
+                    action=text.action,
+                    target=text.target,
+                    origin=STARTER,
+                )
+                drafts.append(approvals.propose(draft=draft, by=None, now=now, submit=False))
+    return drafts

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class PipelineConfig(AppConfig):
+    name = "notices.pipeline"
+
+    def ready(self) -> None:
+        from notices.pipeline import rechecking  # noqa: F401 (connects its receiver)

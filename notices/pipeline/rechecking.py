@@ -1,0 +1,41 @@
+"""Looks again at unsent notices when something that they depend on may have changed."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.dispatch import receiver
+
+from notices.core.approvals import took_effect
+from notices.core.models import Proposal
+from notices.decisions.models import Docket, Override
+from notices.letters.holds import Remedy, causes
+from notices.letters.models import NoticeStatus, State
+from notices.letters.models.status import IN_HAND
+
+LARGE_RELEASE = 100
+
+
+@receiver(took_effect)
+def after_approval(proposal: Proposal, now: datetime, **_: Any) -> None:
+    if isinstance(proposal.draft, Override):
+        Docket.reopen([proposal.draft.application_id], now=now)
+        return
+    unsent = NoticeStatus.objects.filter(creditor=proposal.creditor_id, state__in=IN_HAND)
+    # A worker that is busy with a docket read the library before this change, so it must start again.
+    busy = Docket.objects.filter(creditor=proposal.creditor_id, due_at__isnull=False, lease__isnull=False)
+    applications = [*unsent.values_list("application_id", flat=True), *busy.values_list("pk", flat=True)]
+    Docket.reopen(applications, now=now, priority=Docket.Priority.RECHECK)
+    freed = unsent.filter(state=State.HELD, cause__in=causes(Remedy.SET_UP), is_shadow=False)
+    if freed.count() > LARGE_RELEASE:
+        freed.update(in_large_release=True)
+
+
+@transaction.atomic
+def as_time_passes(*, now: datetime) -> int:
+    waiting = Q(state=State.SCHEDULED) | Q(state=State.HELD, cause__in=[*causes(Remedy.TIME), "not_live"])
+    idle = NoticeStatus.objects.filter(waiting, application__docket__due_at=None)
+    applications = set(idle.values_list("application_id", flat=True))
+    Docket.reopen(applications, now=now, priority=Docket.Priority.RECHECK)
+    return len(applications)

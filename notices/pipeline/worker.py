@@ -1,0 +1,57 @@
+"""Runs the registered jobs. Celery's task and the embedded worker both come here."""
+
+import logging
+from collections.abc import Callable
+from threading import Event
+
+from django.db import close_old_connections
+from django.utils import timezone
+
+from notices.core import background, ledger
+from notices.core.background import Clock
+from notices.lenders.registry import explainer_of
+from notices.letters import layout
+from notices.phrasing.models import Release
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 1.0
+
+
+def work_once(clock: Clock = timezone.now, *, carry_on: bool = False) -> int:
+    """Give every job one turn; return how many things were handled. `carry_on` logs failures and goes on."""
+    handled = 0
+    for job in background.registered():
+        try:
+            handled += job.run(clock)
+        except Exception:
+            if not carry_on:
+                raise
+            logger.exception("The job %s failed, and will be tried again", job.name)
+            close_old_connections()
+    return handled
+
+
+def work_until_idle(clock: Clock = timezone.now, *, on_turn: Callable[[], object] = lambda: None) -> None:
+    while work_once(clock):
+        on_turn()
+    ledger.seal(now=clock())
+
+
+def work_until(stop: Event) -> None:
+    warm_up()
+    while not stop.is_set():
+        close_old_connections()
+        if not work_once(carry_on=True):
+            stop.wait(POLL_SECONDS)
+
+
+def warm_up() -> None:
+    """Compile the tree kernel and load the fonts now, so that no lease is spent on them."""
+    layout.warm_up()
+    live = Release.in_effect(timezone.now()).filter(retired=False).select_related("model_version")
+    for release in live.order_by("-pk")[:4]:
+        try:
+            explainer_of(release.model_version).warm_up()
+        except Exception:
+            logger.exception("Model version %s could not be loaded", release.model_version_id)

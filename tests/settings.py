@@ -1,0 +1,24 @@
+"""The product's own settings, in a throwaway data folder with a throwaway key."""
+
+import atexit
+import base64
+import os
+import shutil
+import tempfile
+
+os.environ["REASONBOOK_HOME"] = home = tempfile.mkdtemp(prefix="reasonbook-test-")
+atexit.register(shutil.rmtree, home, ignore_errors=True)
+os.environ["REASONBOOK_MASTER_KEY"] = base64.b64encode(b"a key for tests and nothing else").decode()
+os.environ["EMAIL_URL"] = "smtp://127.0.0.1:1"  # Django's test runner swaps in its in-memory backend
+os.environ.pop("REASONBOOK_URL", None)
+
+from config.settings import *  # noqa: E402, F403
+from config.settings import DATABASES, REASONBOOK_HOME  # noqa: E402
+
+# Only the tests that start a Celery worker use Redis, and they pass it on themselves.
+REDIS_URL = ""
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, so that threads and other processes see the same database.
+    DATABASES["default"]["TEST"] = {"NAME": REASONBOOK_HOME / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
