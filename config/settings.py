@@ -18,6 +18,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 REASONBOOK_HOME = Path(env.str("REASONBOOK_HOME", "reasonbook-data")).resolve()
 REASONBOOK_URL = env.str("REASONBOOK_URL", "http://127.0.0.1:8000").rstrip("/")
 REASONBOOK_MASTER_KEY = env.str("REASONBOOK_MASTER_KEY", "")
+REASONBOOK_API_RATE = env.int("REASONBOOK_API_RATE", 3000)  # requests a minute, for each key
 REDIS_URL = env.str("REDIS_URL", "")
 
 # Lazy, because the master key does not exist until `setup` has run.
@@ -44,6 +45,7 @@ INSTALLED_APPS = [
     "notices.core",
     "unfold",
     "django.contrib.admin",
+    "drf_spectacular",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -117,6 +119,15 @@ WHITENOISE_USE_FINDERS = True
 MAIL_SERVER_SET = bool(env.str("EMAIL_URL", ""))
 if MAIL_SERVER_SET:
     globals().update(mail_settings(env))
+
+REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema", "UNAUTHENTICATED_USER": None}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Reasonbook",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+}
 
 CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True

@@ -3,15 +3,20 @@
 import logging
 from collections.abc import Callable
 from threading import Event
+from typing import TYPE_CHECKING
 
 from django.db import close_old_connections
 from django.utils import timezone
 
 from notices.core import background, ledger
 from notices.core.background import Clock
+from notices.decisions.models import Docket
 from notices.lenders.registry import explainer_of
 from notices.letters import layout
 from notices.phrasing.models import Release
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +41,14 @@ def work_until_idle(clock: Clock = timezone.now, *, on_turn: Callable[[], object
     while work_once(clock):
         on_turn()
     ledger.seal(now=clock())
+
+
+def progress_reporter(progress: "Progress") -> Callable[[], None]:
+    """An `on_turn` that shows how many of the applications that are due now have been dealt with."""
+    due = Docket.objects.exclude(due_at=None)
+    total = due.count()
+    task = progress.add_task("Preparing and sending notices", total=total)
+    return lambda: None if progress.disable else progress.update(task, completed=total - due.count())
 
 
 def work_until(stop: Event) -> None:

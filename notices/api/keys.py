@@ -1,0 +1,52 @@
+"""Creates, finds and revokes API keys."""
+
+import hashlib
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+
+from notices.api.models import ApiKey, Scope
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.lenders.models import Creditor
+
+
+@transaction.atomic
+def create_key(
+    *, creditor: Creditor, name: str, scopes: Collection[str], by: ledger.Actor, now: datetime
+) -> tuple[ApiKey, str]:
+    """Return the key and its secret, which cannot be shown again."""
+    if isinstance(by, User):
+        require(by, Right.ADMINISTER, creditor.pk)
+    if not scopes or not set(scopes) <= set(Scope.values):
+        raise Refused(f"Give the key one or more of these scopes: {', '.join(Scope.values)}.")
+    secret = f"rb_{secrets.token_hex(24)}"
+    key = ApiKey.objects.create(
+        creditor=creditor,
+        name=name[:60],
+        prefix=secret[:11],
+        digest=_digest(secret),
+        scopes=sorted(scopes),
+        created_at=now,
+    )
+    ledger.log("api_key.created", key, by=by, now=now, scopes=key.scopes)
+    return key, secret
+
+
+@transaction.atomic
+def revoke_key(*, key: ApiKey, by: User, now: datetime) -> None:
+    require(by, Right.ADMINISTER, key.creditor_id)
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=now):
+        ledger.log("api_key.revoked", key, by=by, now=now)
+
+
+def find_key(secret: str) -> ApiKey | None:
+    return ApiKey.objects.select_related("creditor").filter(digest=_digest(secret), revoked_at=None).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

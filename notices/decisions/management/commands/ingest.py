@@ -1,0 +1,55 @@
+from argparse import ArgumentParser
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+from django.utils import timezone
+
+from notices.core.commands import add_table_options, table_options
+from notices.decisions.intake.files import DecisionsFile
+from notices.decisions.intake.store import take_in
+from notices.decisions.outcomes import Mode
+from notices.lenders.commands import CreditorCommand
+
+WORDS = {
+    "stored": "stored",
+    "updated": "with new contact details",
+    "repeat": "already stored",
+    "refused": "refused",
+}
+
+
+class Command(CreditorCommand):
+    help = "Stores decisions from a CSV, Excel or JSON Lines file. Exits non-zero if any row was refused."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--product", metavar="CODE", help="for rows that name none")
+        parser.add_argument(
+            "--mode", choices=Mode.values, help="only live decisions, the default, get notices"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="check every row and store nothing")
+        add_table_options(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        creditor, path = self.creditor(options), options["file"]
+        defaults = {"product": options["product"], "mode": options["mode"]}
+        receipts = take_in(
+            rows=DecisionsFile(path, creditor=creditor, defaults=defaults, **table_options(options)),
+            creditor=creditor,
+            source=path.name,
+            by=self.actor,
+            now=timezone.now(),
+            dry_run=options["dry_run"],
+        )
+        counts: Counter[str] = Counter()
+        for receipt in self.track(receipts, "Reading decisions"):
+            counts[receipt.status] += 1
+            for fault in receipt.faults:
+                self.stderr.write(f"Row {receipt.line} ({receipt.reference or 'no reference'}), {fault}")
+        summary = ", ".join(f"{counts[status]:,} {word}" for status, word in WORDS.items() if counts[status])
+        self.stdout.write(f"{'Dry run, nothing kept: ' if options['dry_run'] else ''}{summary or 'No rows'}.")
+        if counts["refused"]:
+            raise CommandError("Mend the refused rows and run this again. Rows that are stored do no harm.")

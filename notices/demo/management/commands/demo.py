@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count
+from django.utils import timezone
+
+from notices.core import commands
+from notices.core.installation import install, is_demo
+from notices.letters.models import NoticeStatus, State
+from notices.pipeline.serving import serve
+
+
+class Command(commands.Command):
+    help = "Sets up a fictional bank, takes its decisions through to notices, and serves the site."
+    needs_installation = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--no-serve", action="store_true")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--decisions", type=int, default=300, choices=range(1, 9001), metavar="COUNT")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from notices.demo import lender, seeding  # these load pandas and scikit-learn
+
+        address = f"http://127.0.0.1:{options['port']}"
+        # Whatever the environment says, the demo's mail stays in its outbox and its links point here.
+        settings.MAIL_SERVER_SET, settings.REDIS_URL, settings.REASONBOOK_URL = False, "", address
+        install(now=timezone.now())
+        seeding.check_is_safe()
+        if not is_demo():
+            with self.progress() as progress:
+                task = progress.add_task("", total=options["decisions"])
+                seeding.seed(
+                    count=options["decisions"],
+                    now=timezone.now(),
+                    report=lambda doing, done: progress.update(task, description=doing, advance=done),
+                )
+
+        home, say = settings.REASONBOOK_HOME, self.stdout.write
+        say("Notices of Example Community Bank, which is fictional, as are its applicants:")
+        for state, count in NoticeStatus.objects.values_list("state").annotate(n=Count("pk")).order_by("-n"):
+            say(f"  {count:5,}  {State(state).label}")
+        say(f"\nDecisions:  {seeding.decisions_file()}\nEmails:     {home / 'outbox'}")
+        say(f"\nSign in at {address}/ as one of:")
+        for username, password in lender.new_passwords().items():
+            say(f"  {username:14} {password}")
+        if options["no_serve"]:
+            say("\nRun `reasonbook serve` to open the site.")
+        else:
+            say("\nCtrl-C stops the site.")
+            unset = {"EMAIL_URL": "", "REDIS_URL": "", "REASONBOOK_URL": address}
+            serve(host="127.0.0.1", port=options["port"], with_worker=True, environment=unset)

@@ -1,0 +1,72 @@
+"""Fills an empty installation with a few weeks in the life of the demo's bank."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from itertools import groupby
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from notices.core.errors import Refused
+from notices.core.installation import is_demo
+from notices.core.models import Installation
+from notices.decisions.intake.files import DecisionsFile
+from notices.decisions.intake.rows import Incoming
+from notices.decisions.intake.store import take_in
+from notices.decisions.models import Contact
+from notices.demo import applicants, credit_models, lender
+from notices.lenders.models import Creditor
+from notices.pipeline.worker import work_until_idle
+from scoring.tables import write_csv
+
+SET_UP_BEFORE = timedelta(days=60)
+
+
+def decisions_file() -> Path:
+    return settings.REASONBOOK_HOME / "decisions.csv"
+
+
+def check_is_safe() -> None:
+    """The demo resets passwords and counts an outbox as delivery, which must never happen to real data."""
+    if is_demo():
+        others = Contact.objects.exclude(application__reference__startswith="DEMO-").exclude(
+            key__wrapped=None
+        )
+        emails = (contact.details.email for contact in others.select_related("key").iterator())
+        is_real = any(email and not email.endswith("example.com") for email in emails)
+    else:
+        is_real = Creditor.objects.exists()
+    if is_real:
+        raise Refused(
+            "This database holds real data. Run the demo with another REASONBOOK_HOME or DATABASE_URL."
+        )
+
+
+@transaction.atomic
+def seed(*, count: int, now: datetime, report: Callable[[str, int], None]) -> None:
+    """All or nothing, so that an interrupted demo simply starts again. `report` hears of decisions done."""
+    Installation.objects.update(is_demo=True)
+    report("Training two models", 0)
+    loans = credit_models.read_loans()
+    models = credit_models.train(loans)
+    report("Approving wording and models", 0)
+    creditor = lender.set_up(loans=loans, models=models, now=now - SET_UP_BEFORE)
+
+    today = creditor.date_at(now)
+    rows = applicants.decisions(loans=loans, models=models, count=count, today=today)
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    with decisions_file().open("w", encoding="utf-8", newline="") as file:
+        file.writelines(write_csv([columns, *([row.get(name) for name in columns] for row in rows)]))
+
+    def age(row: Incoming) -> timedelta:
+        return today - rows[row.line - 2]["decided_date"]
+
+    # Each day's decisions go through the real pipeline on that day's clock, so the charts have a past.
+    for days_ago, batch in groupby(DecisionsFile(decisions_file(), creditor=creditor), key=age):
+        then = now - days_ago
+        receipts = list(
+            take_in(rows=batch, creditor=creditor, source="decisions.csv", by=lender.ACTOR, now=then)
+        )
+        work_until_idle(lambda: then)  # noqa: B023 (it is used before the loop goes on)
+        report("Sending notices", len(receipts))

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from notices.core import commands
+from notices.pipeline.serving import serve
+
+
+class Command(commands.Command):
+    help = "Serves the site. Without REDIS_URL it runs a worker too."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--processes", type=int, default=1, help="web processes, of eight threads each")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(f"Reasonbook is at http://{options['host']}:{options['port']}/. Ctrl-C stops it.")
+        serve(
+            host=options["host"],
+            port=options["port"],
+            processes=options["processes"],
+            with_worker=not settings.REDIS_URL,
+        )
