@@ -8,6 +8,13 @@ from notices.core import triggers
 from tests.lender import Lender
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     """Public data sets that the project does not ship. docs/contributing.md lists them."""

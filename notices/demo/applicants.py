@@ -14,8 +14,6 @@ Row = dict[str, Any]
 
 DAYS = 24
 GIVEN_NAMES = ("Alex", "Bailey", "Casey", "Devon", "Emery", "Finley", "Harper", "Jordan", "Morgan", "Quinn")
-    ["Alex", "Bailey", "Casey", "Devon", "Emery", "Finley", "Gray", "Harper", "Jordan", "Kai", "Logan", "Morgan", "Noel", "Quinn", "Reese", "Sage"]
-)
 SURNAMES = ["Sample", "Example", "Placeholder", "Specimen", "Fictional", "Testcase", "Demo", "Mockup"]
 STREETS = ("Example Street", "Sample Avenue", "Fictional Way", "Placeholder Lane")
 

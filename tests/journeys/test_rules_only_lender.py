@@ -1,0 +1,74 @@
+"""A real lender's public denials, which have reasons and no model, under fictional identities."""
+
+import csv
+import io
+from collections import Counter
+
+from django.core.management import call_command
+from django.utils import timezone
+
+from notices.core import approvals
+from notices.letters.models import NoticeStatus
+from notices.phrasing import library
+from notices.phrasing.models import RuleTable
+from tests.lender import Lender
+
+# HMDA's denial codes. The ninth is "other", which names no reason and so is left unmapped.
+HMDA = {
+    "1": "excessive_obligations",
+    "2": "employment_length",
+    "3": "credit_history",
+    "4": "insufficient_collateral",
+    "5": "insufficient_cash",
+    "6": "unverified_information",
+    "7": "incomplete_application",
+    "8": "mortgage_insurance_denied",
+}
+
+
+def test_denials_with_reasons_and_no_model_go_through_and_other_is_held(
+    db, data_folder, tmp_path, mailoutbox
+):
+    lender = Lender(now=timezone.now())
+    lender.set_profile(languages=["en"])
+    lender.set_policy(uses_reports=False, uses_scores=False, variant="plain")
+    for draft in library.add_starter_drafts(
+        creditor=lender.creditor, languages=["en"], by=lender.officer, now=lender.now
+    ):
+        if draft.draft.phrase.reason.code in HMDA.values():
+            approvals.approve(proposal=draft, by=lender.officer, now=lender.now)
+    lender.approve(
+        RuleTable(creditor=lender.creditor, codes={code: {"reason": r} for code, r in HMDA.items()})
+    )
+
+    with (data_folder / "hmda_2024_travis_cu.csv").open() as source:
+        denied = [row for row in csv.DictReader(source) if row["action_taken"] == "3"]
+    codes = {
+        f"H-{number}": [code for rank in "1234" if (code := row[f"denial_reason-{rank}"])]
+        for number, row in enumerate(denied)
+    }
+    address = "1 Fictional Way,Exampleton,CA,94000"
+    today = lender.creditor.date_at(lender.now)
+    lines = [
+        "reference,outcome,completed_date,decided_date,name,email,email_consent,address,city,state,postal_code,reasons"
+    ]
+    lines += [
+        f"{ref},denied,{today},{today},Sample {ref},{ref}@example.com,yes,{address},{';'.join(own)}"
+        for ref, own in codes.items()
+    ]
+    (tmp_path / "denials.csv").write_text("\n".join(lines))
+    call_command("ingest", tmp_path / "denials.csv", stdout=io.StringIO())
+    call_command("work", "--until-idle", stdout=io.StringIO())
+
+    others = sum("9" in own for own in codes.values())
+    statuses = list(NoticeStatus.objects.select_related("application", "reason_set__key"))
+    assert len(denied) == 379
+    assert Counter((s.state, s.cause) for s in statuses) == {
+        ("sent", ""): 379 - others,
+        ("held", "unknown_code"): others,
+    }
+    assert len(mailoutbox) == 379 - others
+    for status in statuses:
+        if status.state == "sent":
+            expected = [HMDA[code] for code in codes[status.application.reference]]
+            assert [cited.reason for cited in status.reason_set.findings.cited] == expected
