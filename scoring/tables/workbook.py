@@ -123,7 +123,8 @@ def _lines(sheet: CalamineSheet, padding: dict[int, int]) -> Iterator[Line]:
     if sheet.start is None:
         return
     left = sheet.start[1]
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows, start=1):
         cells = [_cell(value, padding.get(place, 0)) for place, value in enumerate(row, start=left)]
         if cells.count(None) < len(cells):
             yield Line(number, cells)

@@ -1,8 +1,14 @@
 """Advice: a small change, among those that compliance permits, that passes the cutoff when rescored."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scoring import Explainer
 
 
 @dataclass(frozen=True)
@@ -20,3 +26,13 @@ class Lever:
             raise ValueError("A lever's bound must be a finite number.")
         if self.step is not None and not 0 < self.step < math.inf:
             raise ValueError("A lever's step must be above zero.")
+
+
+def advise(
+    explainer: "Explainer", applicants: "pd.DataFrame", levers: Mapping[str, Lever]
+) -> list[dict[str, float] | None]:
+    """For each applicant, the new values that pass (none if it passes already), or None if no change does."""
+    # Imported here so that the web process can declare a Lever without loading pandas.
+    from scoring.advice.rescoring import find_advice
+
+    return find_advice(explainer, applicants, levers)

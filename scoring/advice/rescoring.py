@@ -1,0 +1,123 @@
+"""Runs the applicants' searches side by side, rescoring every move they propose with the deciding model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from scoring.advice import Lever
+from scoring.advice.ladder import Ladder, Rungs, Track
+from scoring.advice.search import Verdicts, search
+from scoring.errors import InputError, ModelError
+from scoring.explainer import Explainer
+from scoring.fields import loose_name
+from scoring.frozen.encoded import Encoded
+from scoring.inputs import to_values
+from scoring.model import Model
+
+# Applicants searched together, times the model's fields. It bounds the memory of one call to the model.
+_BATCH_CELLS = 1_024
+
+
+def find_advice(
+    explainer: Explainer, applicants: Any, levers: Mapping[str, Lever]
+) -> list[dict[str, float] | None]:
+    model = explainer.model
+    tracks = _tracks(explainer, levers)
+    values = to_values(applicants, model.fields)
+    passed = explainer.passes(explainer.score(applicants))
+    advice: list[dict[str, float] | None] = [{} if passes else None for passes in passed]
+    declined = np.flatnonzero(~passed).tolist()
+    size = max(1, _BATCH_CELLS // len(model.fields))
+    for first in range(0, len(declined), size):
+        ladders = {
+            row: [track.ladder(float(values[track.field, row])) for track in tracks.values()]
+            for row in declined[first : first + size]
+        }
+        for row, move in _search_together(explainer, values, list(tracks.values()), ladders).items():
+            advice[row] = {
+                name: float(ladder.values(rung))
+                for name, ladder, rung in zip(tracks, ladders[row], move, strict=True)
+                if rung
+            }
+    return advice
+
+
+def _tracks(explainer: Explainer, levers: Mapping[str, Lever]) -> dict[str, Track]:
+    """In the model's order of fields, so that the order in which levers were declared breaks no tie."""
+    model = explainer.model
+    places = {loose_name(field.name): place for place, field in enumerate(model.fields)}
+    places |= {field.name: place for place, field in enumerate(model.fields)}
+    names: dict[int, str] = {}
+    for name in levers:
+        place = places.get(name, places.get(loose_name(name)))
+        if place is None:
+            raise ModelError(f"The model has no field named {name}, so it cannot be a lever.")
+        if model.fields[place].kind != "number":
+            raise ModelError(f"The field {name} is a category, so it cannot be moved up or down.")
+        if names.setdefault(place, name) != name:
+            raise ModelError(f"The levers {names[place]} and {name} are the same field.")
+    return {
+        name: Track(levers[name], model, place, explainer.reference_values[place])
+        for place, name in sorted(names.items())
+    }
+
+
+def _search_together(
+    explainer: Explainer, values: np.ndarray, tracks: Sequence[Track], ladders: Mapping[int, Sequence[Ladder]]
+) -> dict[int, Rungs]:
+    """The passing move of each applicant that has one."""
+    searches = {row: search(own) for row, own in ladders.items()}
+    replies: dict[int, Any] = dict.fromkeys(searches)
+    found = {}
+    while True:
+        asked = {}
+        for row, reply in replies.items():
+            try:
+                asked[row] = searches[row].send(reply)
+            except StopIteration as end:
+                if end.value is not None:
+                    found[row] = end.value
+        if not asked:
+            return found
+        counts = [len(moves) for moves in asked.values()]
+        changed = values[:, list(asked)].repeat(counts, axis=1)
+        allowed = np.ones(sum(counts), dtype=bool)
+        for lever, track in enumerate(tracks):
+            moved = np.concatenate([moves[:, lever] > 0 for moves in asked.values()])
+            targets = np.concatenate([ladders[row][lever].values(asked[row][:, lever]) for row in asked])[
+                moved
+            ]
+            changed[track.field, moved] = targets
+            allowed[moved] &= ~np.isin(targets, track.special_codes) & _has_rule(
+                explainer.model, track, targets
+            )
+        risk = np.full(len(allowed), np.inf)
+        risk[allowed] = _risk(
+            explainer.model, changed if allowed.all() else changed.compress(allowed, axis=1)
+        )
+        passed = np.isfinite(risk)
+        passed[passed] = explainer.passes(explainer._scaled(risk[passed]))
+        edges = np.cumsum(counts)[:-1]
+        replies = dict(zip(asked, map(Verdicts, np.split(passed, edges), np.split(risk, edges)), strict=True))
+
+
+def _has_rule(model: Model, track: Track, targets: np.ndarray) -> np.ndarray:
+    """False for a target that the model cannot score, such as one below a scorecard's lowest bin."""
+    known = np.ones(len(targets), dtype=bool)
+    if isinstance(model.core, Encoded):
+        with np.errstate(all="ignore"):
+            for column in model.core.columns_of(track.field):
+                known &= ~np.isinf(model.core.columns[column].apply(targets))
+    return known
+
+
+def _risk(model: Model, values: np.ndarray) -> np.ndarray:
+    """Margins, infinite for a move that the model refuses although no single target rules it out."""
+    count = values.shape[1]
+    try:
+        return model.margin_of(values) if count else np.empty(0)
+    except InputError:
+        if count == 1:
+            return np.full(1, np.inf)
+        return np.concatenate([_risk(model, half.copy()) for half in np.array_split(values, 2, axis=1)])
