@@ -1,0 +1,24 @@
+"""Interventional Shapley values of the raw fields against a reference, in the library's own direction."""
+
+from typing import Protocol
+
+import numpy as np
+
+from scoring.attribution.additive import LinearAttribution
+from scoring.attribution.trees import TreeAttribution
+from scoring.frozen.linear import Linear
+from scoring.model import Model
+
+
+class Attribution(Protocol):
+    baseline: float
+
+    def explain(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Contributions as fields by applicants, and each applicant's sampling error."""
+
+
+def prepare(model: Model, reference: np.ndarray) -> Attribution:
+    core = model.core
+    if isinstance(core, Linear):
+        return LinearAttribution(core, reference)
+    return TreeAttribution(core, reference)

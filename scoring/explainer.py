@@ -1,0 +1,168 @@
+"""A model together with its cutoff, its scale and the reference that applicants are compared with."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from scoring import archive, attribution
+from scoring.errors import ModelError
+from scoring.explanation import Explanation
+from scoring.frozen.base import Frozen
+from scoring.inputs import as_frame, check_values, to_frame, to_values
+from scoring.model import TOLERANCE, Model
+from scoring.reference import choose
+from scoring.scale import Scale
+from scoring.situations import Situations
+
+if TYPE_CHECKING:
+    from scoring.advice import Lever
+
+
+class _Header(Frozen):
+    model: str
+    cutoff: float
+    scale: Scale
+
+
+class Explainer:
+    """Explains one version of a model. `reference` is a name, drawn from `population`, or a table of rows."""
+
+    def __init__(
+        self,
+        model: Model,
+        population: Any = None,
+        *,
+        cutoff: float,
+        reference: Any = "near-cutoff",
+        scale: Scale | None = None,
+    ) -> None:
+        self.model = model
+        self.cutoff = float(cutoff)
+        self.scale = scale or Scale()
+        self._check_settings()
+        named = isinstance(reference, str)
+        rows = population if named else reference
+        if rows is None or not len(rows):
+            raise ModelError(f"The {'population' if named else 'reference'} needs at least one applicant.")
+        values = to_values(rows, model.fields)
+        margin = model.margin_of(values)
+        if named:
+            values = values[:, choose(reference, margin=margin, passed=self.passes(self._scaled(margin)))]
+        self.reference_values = np.ascontiguousarray(values)
+
+    def _check_settings(self) -> None:
+        if self.model.output == "points" and self.scale.kind != "model":
+            raise ModelError("This model gives points already, so its scale must be the model's own.")
+        if not math.isfinite(self.cutoff):
+            raise ModelError("The cutoff must be a finite number.")
+        if not self._in_points and not 0 <= self.cutoff <= 1:
+            raise ModelError(f"The score is a probability, so a cutoff of {self.cutoff:g} is not possible.")
+
+    @property
+    def _in_points(self) -> bool:
+        return "points" in (self.model.output, self.scale.kind)
+
+    @property
+    def higher_is_better(self) -> bool:
+        if self.scale.kind == "model":
+            return self.model.output == "points" and self.model.sign < 0
+        return self.scale.kind == "probability_good" or self.scale.factor > 0
+
+    @property
+    def reference(self) -> pd.DataFrame:
+        return to_frame(self.reference_values, self.model.fields)
+
+    def score(self, applicants: Any) -> np.ndarray:
+        """Scores on the lender's scale, rounded as the lender rounds them."""
+        return self._scaled(self.model.margin(applicants))
+
+    def _scaled(self, margin: np.ndarray) -> np.ndarray:
+        scale, score = self.scale, self.model.score_of(margin)
+        if scale.kind == "probability_good":
+            score = 1 - score
+        elif scale.kind == "points":
+            if self.model.units == "probability":
+                bad = np.clip(score, 1e-12, 1 - 1e-12)
+                margin = np.log(bad / (1 - bad))
+            score = scale.offset - scale.factor * margin
+        if scale.decimals is None:
+            # Points or votes that add up to the cutoff on paper must equal it here too.
+            return score if self.model.units == "log-odds" else np.round(score, 10) + 0.0
+        unit = 10.0**scale.decimals
+        return np.copysign(np.floor(np.round(np.abs(score) * unit, 8) + 0.5), score) / unit + 0.0
+
+    def passes(self, scores: Any) -> np.ndarray:
+        scores = np.asarray(scores, dtype=float)
+        better = scores > self.cutoff if self.higher_is_better else scores < self.cutoff
+        return better | ((scores == self.cutoff) & self.scale.cutoff_passes)
+
+    def reproduces(self, reported: Any, computed: Any) -> np.ndarray:
+        """Whether the lender's scores are ours, allowing for its rounding and the tolerance of freezing."""
+        allowed = TOLERANCE * max(1.0, abs(self.scale.factor))
+        if self.scale.decimals is not None:
+            allowed += 0.5 * 10.0**-self.scale.decimals
+        return np.abs(np.asarray(reported, dtype=float) - np.asarray(computed, dtype=float)) <= allowed
+
+    @cached_property
+    def _attribution(self) -> attribution.Attribution:
+        return attribution.prepare(self.model, self.reference_values)
+
+    @cached_property
+    def _situations(self) -> Situations:
+        return Situations(self.model, self.reference_values)
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index([field.name for field in self.model.fields])
+
+    def warm_up(self) -> None:
+        """Compile the kernels and build the tables, so that the first real applicant does not wait."""
+        self.explain(self.reference.head(1)).ranked()
+
+    def explain(self, applicants: Any) -> Explanation:
+        model = self.model
+        frame = as_frame(applicants, model.fields)
+        values = to_values(frame, model.fields)
+        margin = model.margin_of(values)
+        with model.naming_fields(values):
+            contributions, error = self._attribution.explain(values)
+        score = self._scaled(margin)
+        return Explanation(
+            pd.DataFrame(model.sign * contributions.T + 0.0, index=frame.index, columns=self._names),
+            model.toward_decline(self._attribution.baseline),
+            margin,
+            score,
+            self.passes(score),
+            error,
+            values,
+            self._situations,
+            None,
+        )
+
+    def advise(self, applicants: Any, levers: Mapping[str, "Lever"]) -> list[dict[str, Any] | None]:
+        """For each applicant, a permitted change that passes the cutoff, or None."""
+        from scoring.advice import advise
+
+        return advise(self, applicants, levers)
+
+    def to_bytes(self) -> bytes:
+        """The cutoff, the scale and the reference's rows, which are applicants' data."""
+        header = _Header(model=self.model.sha256, cutoff=self.cutoff, scale=self.scale)
+        return archive.pack("explainer", header.model_dump_json(), {"reference": self.reference_values})
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, model: Model) -> "Explainer":
+        stored, arrays = archive.unpack("explainer", data)
+        with archive.refusing_damage("explainer"):
+            header = _Header.model_validate(stored)
+            if header.model != model.sha256:
+                raise ModelError("This explainer was made for a different model.")
+            values = arrays["reference"].astype(float).reshape(len(model.fields), -1)
+            check_values(values, model.fields)
+            return cls(
+                model, cutoff=header.cutoff, reference=to_frame(values, model.fields), scale=header.scale
+            )

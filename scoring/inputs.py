@@ -1,0 +1,143 @@
+"""Turns a table of applicants into the one array that every frozen model scores, and back.
+
+The array has a row for each field and a column for each applicant. A blank is NaN. A category is its
+position in the field's list, or UNSEEN.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scoring.errors import InputError
+from scoring.fields import Field, category_text, loose_name
+
+UNSEEN = -1.0
+UNSEEN_TEXT = "(unseen category)"
+_FLAGS = {"true": 1.0, "false": 0.0}
+
+
+def as_frame(table: Any, fields: Sequence[Field]) -> pd.DataFrame:
+    """Accept a DataFrame, records, one applicant's mapping, or a bare array in the fields' order."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, pd.Series):
+        return table.to_frame().T
+    if isinstance(table, Mapping):
+        return pd.DataFrame([table])
+    if len(table) and isinstance(table[0], Mapping):
+        # pandas would fill an absent key with a blank, which is a value with a score of its own.
+        names = tuple(field.name for field in fields)
+        return pd.DataFrame([_record(record, names, row) for row, record in enumerate(table)], columns=names)
+    if len(table) and np.shape(table)[1:] != (len(fields),):
+        raise InputError(f"A table without column names must have the model's {len(fields)} columns.")
+    return pd.DataFrame(table, columns=[field.name for field in fields])
+
+
+def _record(record: Mapping[Any, Any], names: tuple[str, ...], row: int) -> list[Any]:
+    cells = list(record.values())
+    try:
+        return [cells[position] for position in locate(tuple(record), names)]
+    except InputError as error:
+        raise InputError(str(error), error.field, row) from None
+
+
+@lru_cache(maxsize=64)
+def locate(columns: tuple[Any, ...], names: tuple[str, ...]) -> tuple[int, ...]:
+    """Find each field's column: by its exact name, or else ignoring case and spacing."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for position, column in enumerate(columns):
+        exact.setdefault(str(column), []).append(position)
+        if str(column) not in names:
+            loose.setdefault(loose_name(column), []).append(position)
+    positions: dict[int, str] = {}
+    for name in names:
+        found = exact.get(name) or loose.get(loose_name(name))
+        if not found:
+            raise InputError(f"The model needs the field {name}, which is absent.", name)
+        if len(found) > 1 or found[0] in positions:
+            raise InputError(f"It is not clear which column is the field {name}.", name)
+        positions[found[0]] = name
+    return tuple(positions)
+
+
+def to_values(table: Any, fields: Sequence[Field]) -> np.ndarray:
+    frame = as_frame(table, fields)
+    positions = locate(tuple(frame.columns.tolist()), tuple(field.name for field in fields))
+    if positions != tuple(range(frame.shape[1])):
+        frame = frame.take(list(positions), axis=1)
+    cells = frame.to_numpy().T
+    if cells.dtype.kind not in "fiubO":
+        cells = frame.to_numpy(dtype=object).T
+    values = np.empty(cells.shape)
+    for index, field in enumerate(fields):
+        read = _numbers if field.kind == "number" else _categories
+        values[index] = read(cells[index], field)
+    if np.isinf(values).any():
+        row, index = np.argwhere(np.isinf(values.T))[0]
+        raise _not_a_number(fields[index], int(row))
+    return values
+
+
+def _numbers(cells: np.ndarray, field: Field) -> np.ndarray:
+    try:
+        return cells.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        return np.array([_number(cell, field, row) for row, cell in enumerate(cells)])
+
+
+def _number(cell: Any, field: Field, row: int) -> float:
+    text = None if cell is pd.NA else category_text(cell)
+    try:
+        return np.nan if text is None else float(_FLAGS.get(text, text))
+    except ValueError:
+        raise _not_a_number(field, row) from None
+
+
+def _not_a_number(field: Field, row: int) -> InputError:
+    return InputError(f"The field {field.name} must be a number or blank.", field.name, row)
+
+
+def _categories(cells: np.ndarray, field: Field) -> np.ndarray:
+    try:
+        positions, distinct = pd.factorize(cells)
+    except TypeError:
+        row = next(row for row, cell in enumerate(cells) if cell.__hash__ is None)
+        raise InputError(f"The field {field.name} must hold one category.", field.name, row) from None
+    known = _codes(field.categories)
+    # factorize marks a blank -1, which picks the NaN at the end.
+    return np.array([*(known.get(category_text(cell), UNSEEN) for cell in distinct), np.nan])[positions]
+
+
+@lru_cache(maxsize=1024)
+def _codes(categories: tuple[str, ...]) -> dict[str | None, float]:
+    return {None: np.nan} | {text: float(code) for code, text in enumerate(categories)}
+
+
+def labels_of(codes: np.ndarray, labels: Sequence[Any], *, blank: Any, unseen: Any) -> np.ndarray:
+    """The label that each of a field's codes stands for."""
+    return np.array([*labels, blank, unseen], dtype=object)[np.nan_to_num(codes, nan=-2).astype(int)]
+
+
+def to_frame(values: np.ndarray, fields: Sequence[Field]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            field.name: row
+            if field.kind == "number"
+            else labels_of(row, field.categories, blank=None, unseen=UNSEEN_TEXT)
+            for field, row in zip(fields, values, strict=True)
+        }
+    )
+
+
+def check_values(values: np.ndarray, fields: Sequence[Field]) -> None:
+    """Raise ValueError unless a stored array is one that `to_values` could have made."""
+    if values.shape[0] != len(fields) or not values.size or np.isinf(values).any():
+        raise ValueError("its rows do not fit the model's fields")
+    for field, row in zip(fields, values, strict=True):
+        codes = np.arange(UNSEEN, len(field.categories))
+        if field.kind == "category" and not np.isin(row[~np.isnan(row)], codes).all():
+            raise ValueError(f"it holds an impossible category for {field.name}")

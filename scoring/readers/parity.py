@@ -1,0 +1,145 @@
+"""Proves that a frozen model scores as its original does, or refuses it.
+
+The comparison covers the sample and rows built to sit on the model's thresholds, on blanks and on
+categories it has never seen, which is where two implementations part.
+"""
+
+import warnings
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scoring.errors import InputError, ModelError
+from scoring.frozen.base import Unscorable
+from scoring.inputs import UNSEEN, UNSEEN_TEXT, labels_of, to_values
+from scoring.model import TOLERANCE, Model, Parity
+from scoring.readers.reading import Options, Reading
+
+SAMPLE_ROWS = 20_000
+BUILT_ROWS = 2_000
+
+
+def freeze(reading: Reading, options: Options) -> Model:
+    special = dict(options.special_codes)
+    fields = [
+        replace(
+            field, special_codes=tuple(sorted({*field.special_codes, *map(float, special.pop(field.name))}))
+        )
+        if field.name in special and field.kind == "number"
+        else field
+        for field in reading.fields
+    ]
+    if special:
+        raise ModelError(f"Special codes are given for {', '.join(special)}, which is not a numeric field.")
+    described: dict[str, Any] = {
+        "family": reading.family,
+        "fields": fields,
+        "core": reading.core,
+        "units": reading.units,
+        "sign": reading.sign,
+        "notes": reading.notes,
+    }
+    model = Model(**described)
+    sample = score_sample(model, options)
+    if isinstance(reading.original, str):
+        return Model(**described, parity=Parity(note=reading.original))
+    return Model(**described, parity=_compare(model, reading, sample, options))
+
+
+def score_sample(model: Model, options: Options) -> np.ndarray:
+    """The sample's values, once the model has shown that it can score them."""
+    if options.sample is None:
+        return np.empty((len(model.fields), 0))
+    try:
+        values = to_values(options.sample.head(SAMPLE_ROWS), model.fields)
+        model.margin_of(values)
+    except InputError as error:
+        where = "The sample" if error.row is None else f"Row {error.row + 1} of the sample"
+        raise ModelError(f"{where} cannot be scored. {error}") from error
+    return values
+
+
+def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Options) -> Parity:
+    assert callable(reading.original)
+    built = _build_rows(model, sample)
+    rows, largest = 0, 0.0
+    for values, where in ((sample, "the sample"), (built, "thresholds, blanks and unseen categories")):
+        if not values.shape[1]:
+            continue
+        frame = _as_the_library_knows_it(values, model, reading)
+        if values is sample:
+            # A pipeline fed single precision also computes in it, which can move a value across a split.
+            narrow = [name for name in frame if getattr(options.column(name), "dtype", None) == np.float32]
+            frame = frame.astype(dict.fromkeys(narrow, np.float32))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                theirs = np.asarray(reading.original(frame), dtype=float).reshape(len(frame))
+        except Exception as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise ModelError(f"The original model fails when it is tried on {where}: {cause}") from error
+        difference = np.abs(model.core.raw(values) - theirs)
+        if not (difference <= TOLERANCE).all():
+            raise ModelError(
+                f"The frozen model differs from the original by up to {difference.max():.2g} on {where}, "
+                f"past the limit of {TOLERANCE:g}, so its reasons could not be trusted."
+            )
+        rows, largest = rows + len(frame), max(largest, float(difference.max()))
+    note = (
+        f"{sample.shape[1]:,} are from the sample; the rest sit on thresholds, blanks and unseen categories."
+    )
+    return Parity(rows=rows, largest_difference=largest, note=note)
+
+
+def _build_rows(model: Model, sample: np.ndarray) -> np.ndarray:
+    random = np.random.default_rng(0)
+    base = sample[:, random.integers(sample.shape[1], size=BUILT_ROWS)] if sample.size else None
+    edges = [_edge_values(model, index) for index in range(len(model.fields))]
+    rows = np.array([random.choice(values, BUILT_ROWS) for values in edges])
+    if base is not None:
+        # From one changed field in a row, which keeps to the well-trodden branches, up to all of them.
+        changed = random.random(rows.shape) < np.geomspace(1 / len(rows), 1, BUILT_ROWS)
+        rows = np.where(changed, rows, base)
+    # Where the model has no rule for a value the original raises, so that value is replaced.
+    for _ in range(20 * len(rows) + 100):
+        try:
+            return rows[:, np.isfinite(model.core.raw(rows))]
+        except Unscorable as error:
+            cells, value = rows[error.field], rows[error.field, error.row]
+            same = np.isnan(cells) if np.isnan(value) else cells == value
+            if same.all():
+                break
+            cells[same] = cells[~same][0] if base is None else base[error.field, same]
+    return rows[:, :0]
+
+
+def _edge_values(model: Model, index: int) -> np.ndarray:
+    field = model.fields[index]
+    if field.kind == "category":
+        usual, odd = np.arange(float(len(field.categories))), [np.nan, UNSEEN]
+    else:
+        marks = model.core.marks(index)
+        marks = marks[np.abs(marks) < 1e30]
+        single = marks.astype(np.float32)
+        near = [np.nextafter(numbers, way) for numbers in (marks, single) for way in (-np.inf, np.inf)]
+        # The shortest decimal of a single-precision threshold, such as 0.1, is what a person would type.
+        usual = np.concatenate([marks, *near, single.astype(str).astype(float), [0.0, 1.0]])
+        odd = [np.nan, *field.special_codes]
+    return np.concatenate([usual, np.repeat(odd, 1 + len(usual) // 10)])
+
+
+def _as_the_library_knows_it(values: np.ndarray, model: Model, reading: Reading) -> pd.DataFrame:
+    columns = {}
+    for field, cells in zip(model.fields, values, strict=True):
+        if field.kind == "number":
+            columns[field.name] = pd.Series(cells)
+            continue
+        known = reading.labels[field.name]
+        labels = [known[text] for text in field.categories]
+        numeric = all(isinstance(label, Real) for label in known.values())
+        unseen = max(labels, default=0) + 1 if numeric else UNSEEN_TEXT
+        spelt = labels_of(cells, labels, blank=known.get(None, np.nan), unseen=unseen)
+        columns[field.name] = pd.Series(spelt, dtype=float if numeric else object)
+    return pd.DataFrame(columns)

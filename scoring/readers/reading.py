@@ -1,0 +1,90 @@
+"""What a reader is told and what it hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scoring.errors import ModelError
+from scoring.fields import Field, category_text, loose_name
+from scoring.model import Units
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `scoring.load`."""
+
+    sample: pd.DataFrame | None = None
+    bad: Any = None
+    higher_is_better: bool | None = None
+    rounds: int | None = None
+    special_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def sign_of_classes(self, classes: Sequence[Any]) -> int:
+        """1 if the second class, whose odds libraries report, is the bad one; otherwise -1."""
+        labels = [category_text(label) for label in classes]
+        if len(labels) != 2:
+            raise ModelError(f"The model has {len(labels)} classes. A credit model has two: good and bad.")
+        bad = category_text(self.bad)
+        if labels == ["false", "true"]:
+            bad = {"0": "false", "1": "true"}.get(bad or "", bad)
+        if bad not in labels:
+            problem = "The bad class is not stated" if bad is None else f"The model has no class {bad}"
+            raise ModelError(f"{problem}. Say whether {labels[0]} or {labels[1]} means a bad outcome.")
+        return 1 if bad == labels[1] else -1
+
+    def sign_of_points(self, *, usually_higher: bool | None = None) -> int:
+        higher = usually_higher if self.higher_is_better is None else self.higher_is_better
+        if higher is None:
+            raise ModelError("This model gives a number, not a class. Say whether a higher one is better.")
+        return -1 if higher else 1
+
+    def rounds_of(self, stored: int, *, best: int | None) -> int:
+        rounds = (best or stored) if self.rounds is None else self.rounds
+        if not 1 <= rounds <= stored:
+            raise ModelError(f"The model stores {stored} boosting rounds, so it cannot use {rounds}.")
+        return rounds
+
+    def names(self, stored: Sequence[Any] | None, count: int) -> list[str]:
+        """The fields' names: the model's own, spelt as in the sample, or the sample's if it has none."""
+        columns = [] if self.sample is None else [str(column) for column in self.sample.columns]
+        if stored is not None:
+            # LightGBM stores "loan amount" as "loan_amount".
+            spelt = {column.replace(" ", "_"): column for column in columns} | {c: c for c in columns}
+            return [spelt.get(str(name), str(name)) for name in stored]
+        if self.sample is None:
+            return [f"x{index}" for index in range(count)]
+        if len(columns) != count:
+            raise ModelError(
+                f"The model does not name its fields, so the sample must hold exactly its {count} columns, "
+                f"in the order it was trained on. The sample has {len(columns)}."
+            )
+        return columns
+
+    def column(self, name: str) -> pd.Series | None:
+        if self.sample is None:
+            return None
+        found = [column for column in self.sample.columns if loose_name(column) == loose_name(name)]
+        return self.sample[name if name in found else found[0]] if found else None
+
+
+@dataclass
+class Reading:
+    """A model in frozen form, and the original to compare it with."""
+
+    family: str
+    fields: Sequence[Field]
+    core: Any
+    units: Units
+    sign: int
+    # The library's raw output for a table, or the reason why there is nothing to compare with.
+    original: Callable[[pd.DataFrame], np.ndarray] | str
+    # Each category as the library knows it, by field and spelling. A blank is under None.
+    labels: Mapping[str, Mapping[str | None, Any]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+class Unsupported(ModelError):
+    """A scikit-learn step that has no exact frozen form, and may still convert to ONNX."""

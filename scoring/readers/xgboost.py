@@ -1,0 +1,165 @@
+"""Reads XGBoost, live or from its own JSON and UBJSON files."""
+
+import json
+import math
+from collections.abc import Sequence
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scoring.errors import ModelError
+from scoring.frozen.steps import FLOAT32, REFUSED
+from scoring.frozen.trees import Tree, assemble
+from scoring.readers.flows import Flow
+from scoring.readers.predictor import Predictor
+from scoring.readers.reading import Options, Reading
+
+_LOGISTIC = ("binary:logistic", "reg:logistic")
+_PLAIN = ("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror")
+
+
+def read_file(data: bytes, options: Options, *, binary: bool) -> Reading:
+    if find_spec("xgboost") is None:
+        if binary:
+            raise ModelError("Reading a UBJSON file needs the xgboost extra. Install it, or save as JSON.")
+        return _standalone(json.loads(data)["learner"], None, options)
+    import xgboost
+
+    booster = xgboost.Booster(model_file=bytearray(data))
+    return _standalone(_learner(booster), booster, options)
+
+
+def read_booster(booster: Any, options: Options) -> Reading:
+    return _standalone(_learner(booster), booster, options)
+
+
+def read_estimator(estimator: Any, flows: Sequence[Flow], options: Options, *, sparse: bool) -> Predictor:
+    booster = estimator.get_booster()
+    # XGBoost takes what a sparse matrix leaves out as blank, not as zero.
+    for marker in [0.0] * sparse + [estimator.missing]:
+        if marker is not None and not math.isnan(marker):
+            flows = [flow.then(FLOAT32) if sparse else flow for flow in flows]
+            flows = [flow.swapped(marker, np.nan) for flow in flows]
+    return _read(_learner(booster), booster, flows, options, stops_early=True, missing=estimator.missing)
+
+
+def _learner(booster: Any) -> dict[str, Any]:
+    return json.loads(booster.save_raw("json"))["learner"]
+
+
+def _standalone(learner: dict[str, Any], booster: Any, options: Options) -> Reading:
+    count = int(learner["learner_model_param"]["num_feature"])
+    names = options.names(learner.get("feature_names") or None, count)
+    # XGBoost's scikit-learn interface signs the files it saves, and stops at the best round; a Booster does not.
+    stops_early = "scikit_learn" in learner["attributes"]
+    flows = [Flow(name) for name in names]
+    return _read(learner, booster, flows, options, stops_early=stops_early, missing=np.nan).reading(names)
+
+
+def _read(
+    learner: dict[str, Any],
+    booster: Any,
+    flows: Sequence[Flow],
+    options: Options,
+    *,
+    stops_early: bool,
+    missing: float,
+) -> Predictor:
+    objective, settings = learner["objective"]["name"], learner["learner_model_param"]
+    gradient = learner["gradient_booster"]
+    if objective not in _LOGISTIC + _PLAIN or int(settings.get("num_target", 1)) != 1:
+        raise ModelError(
+            f"XGBoost's objective {objective} is not supported. Use binary:logistic, one target."
+        )
+    if gradient["name"] == "gblinear":
+        raise ModelError("XGBoost's linear booster is not supported. Use a logistic regression.")
+    forest = gradient.get("gbtree", gradient)["model"]
+    each_round = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
+    stored = len(forest["trees"]) // each_round
+    best = learner["attributes"].get("best_iteration") if stops_early else None
+    rounds = options.rounds_of(stored, best=None if best is None else int(best) + 1)
+    weights = gradient.get("weight_drop") or [1.0] * len(forest["trees"])
+    trees = [_tree(tree, weight) for tree, weight in zip(forest["trees"], weights, strict=True)]
+    # From version 3.1 the base score is a list, such as "[2E-1]".
+    base = float(np.float32(settings["base_score"].strip("[]")))
+    logistic = objective in _LOGISTIC
+    categories = _categories(learner, forest, flows, options)
+    flows = [
+        flow.coded(
+            [(None, np.nan), *((label, code) for code, label in enumerate(known))],
+            other=REFUSED,
+            labels=known,
+        )
+        if (known := categories.get(index))
+        else flow.then(FLOAT32)
+        for index, flow in enumerate(flows)
+    ]
+
+    def original(rows: Any) -> np.ndarray:
+        import xgboost
+
+        if isinstance(rows, pd.DataFrame):
+            rows = rows.copy()
+            for index, known in categories.items():
+                rows.isetitem(index, pd.Categorical(rows.iloc[:, index], categories=known))
+        matrix = xgboost.DMatrix(rows, missing=missing, enable_categorical=True)
+        return booster.predict(
+            matrix, output_margin=True, iteration_range=(0, rounds), validate_features=False
+        )
+
+    return Predictor(
+        "XGBoost",
+        flows,
+        partial(
+            assemble,
+            trees[: rounds * each_round],
+            intercept=math.log(base / (1 - base)) if logistic else base,
+        ),
+        "log-odds" if logistic else "points",
+        options.sign_of_classes([0, 1]) if logistic else options.sign_of_points(),
+        "XGBoost is not installed, so there was no original to compare with."
+        if booster is None
+        else original,
+        [f"Uses {rounds} of the {stored} boosting rounds stored."],
+    )
+
+
+def _tree(tree: dict[str, Any], weight: float) -> Tree:
+    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    numbers = np.array(tree["split_conditions"], dtype=np.float32).astype(float)
+    blank_left = np.array(tree["default_left"], dtype=bool)
+    spans = (tree.get(f"categories_{part}", []) for part in ("nodes", "segments", "sizes"))
+    sets = {node: tree["categories"][start : start + size] for node, start, size in zip(*spans, strict=True)}
+    # XGBoost sends a listed category right, and goes left only strictly below a threshold.
+    listed = list(sets)
+    left[listed], right[listed], blank_left[listed] = right[listed], left[listed], ~blank_left[listed]
+    below = np.nextafter(numbers, -np.inf)
+    return Tree(left, right, np.array(tree["split_indices"]), below, blank_left, numbers * weight, sets)
+
+
+def _categories(
+    learner: dict[str, Any], forest: dict[str, Any], flows: Sequence[Flow], options: Options
+) -> dict[int, list[Any]]:
+    """The labels of each categorical column in the order of their codes, where it was given labels."""
+    stored = forest.get("cats", {}).get("enc")
+    categories = {}
+    for index, kind in enumerate(learner.get("feature_types") or []):
+        if kind != "c":
+            continue
+        name, column = flows[index].field, options.column(flows[index].field)
+        if stored and "offsets" in stored[index]:
+            text, cuts = bytes(byte % 256 for byte in stored[index]["values"]), stored[index]["offsets"]
+            categories[index] = [text[start:end].decode() for start, end in zip(cuts, cuts[1:], strict=False)]
+        elif stored:
+            categories[index] = stored[index]["values"]
+        elif column is not None and isinstance(column.dtype, pd.CategoricalDtype) and flows[index].is_raw:
+            categories[index] = column.cat.categories.tolist()
+        elif flows[index].is_raw:
+            raise ModelError(
+                f"This XGBoost model does not store the categories of {name}. Save it with XGBoost 3.1 or "
+                "later, or freeze it in Python with a sample that has the category types it was trained on."
+            )
+    return categories
