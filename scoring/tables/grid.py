@@ -22,9 +22,12 @@ class Line(NamedTuple):
     problem: str = ""
 
 
-def check_columns(columns: Sequence[str]) -> None:
-    if len(columns) > limits.COLUMNS:
+def check_width(columns: int) -> None:
+    if columns > limits.COLUMNS:
         raise TableError(f"The table has more than {limits.COLUMNS:,} columns.")
+
+
+def _check_names(columns: Sequence[str]) -> None:
     seen: dict[str, str] = {}
     for column in columns:
         if key(column) in seen:
@@ -44,7 +47,10 @@ class Grid:
 
     def __init__(self, lines: Callable[[], Iterator[Line]], expect: Collection[str]) -> None:
         self._lines = lines
-        head = list(islice(lines(), HEAD_ROWS))
+        head = []
+        for line in islice(lines(), HEAD_ROWS):
+            check_width(len(line.cells))
+            head.append(line)
         if not head:
             raise TableError("The file is empty.")
         self._header = _find_header(head, expect)
@@ -54,7 +60,7 @@ class Grid:
         if self._header.problem:
             raise TableError(f"Line {self._header.number}: {self._header.problem}")
         self.columns = tuple(names.values())
-        check_columns(self.columns)
+        _check_names(self.columns)
         self._keys = {key(name): place for place, name in names.items()}
         self._width = max(names) + 1
 

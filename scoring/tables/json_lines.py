@@ -8,7 +8,7 @@ from typing import Any
 
 from scoring.tables import limits
 from scoring.tables.cells import Row, TableError, key, quoted, tidy
-from scoring.tables.grid import check_columns
+from scoring.tables.grid import check_width
 from scoring.tables.text import UNREADABLE, TextFile, is_readable
 
 _TOO_DEEP = f"This line is nested more than {limits.NESTING} levels deep."
@@ -25,9 +25,7 @@ class JsonLines:
         names: dict[str, str] = {}
         for _, record, _ in self._records():
             names.update({_key(name): name.strip() for name in record if _key(name) not in names})
-            if len(names) > limits.COLUMNS:
-                break
-        check_columns(list(names.values()))
+            check_width(len(names))
         return tuple(names.values())
 
     def rows(self) -> Iterator[Row]:

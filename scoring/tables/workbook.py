@@ -40,7 +40,9 @@ def read_workbook(file: IO[bytes], *, size: int, expect: Collection[str]) -> Gri
         return Grid(partial(_lines, sheet, _zero_padding(file, sheet.name) if zipped else {}), expect)
     except PasswordError:
         raise TableError("The workbook is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except TableError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise TableError(_DAMAGED) from None
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 from scoring.advice import Lever
 from scoring.explainer import Explainer
 from scoring.reasons import Groups
+from scoring.report import Report, Section
 from scoring.validation import arithmetic, effects, reasons
-from scoring.validation.study import Report, Section, Study
+from scoring.validation.study import Study
 
 __all__ = ["Report", "Section", "validate"]
 

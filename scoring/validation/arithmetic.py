@@ -4,7 +4,8 @@ import numpy as np
 
 from scoring.attribution.crosscheck import difference_from_shap
 from scoring.model import TOLERANCE
-from scoring.validation.study import Section, Study
+from scoring.report import Section
+from scoring.validation.study import Study
 
 ADDITIVITY_TOLERANCE = 1e-6
 SHAP_TOLERANCE = 1e-5
@@ -16,8 +17,8 @@ def parity(study: Study) -> Section:
     if compared.largest_difference is None:
         return Section(title, f"No comparison was made when the model was frozen. {compared.note}".strip())
     summary = (
-        "Reasonbook scores with its own frozen copy of the model. When the copy was made, both scored the "
-        f"sample and rows built to sit on thresholds, blanks and unseen categories. {compared.note}"
+        "Reasonbook scores with its own frozen copy of the model. When the copy was made, the copy and the "
+        f"original scored the same {compared.rows:,} rows. {compared.note}"
     )
     return _measured(study, title, summary.strip(), compared.rows, compared.largest_difference, TOLERANCE)
 

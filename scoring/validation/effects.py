@@ -7,8 +7,9 @@ import numpy as np
 
 from scoring.advice import Lever
 from scoring.inputs import locate
+from scoring.report import Section
 from scoring.validation.local_fits import local_weights
-from scoring.validation.study import Section, Study, nobody_declined, percent
+from scoring.validation.study import Study, nobody_declined, percent
 
 MOVED_ROWS = 200
 REFERENCE_DRAWS = 25

@@ -8,7 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from scoring.explainer import Explainer
 from scoring.reference import NAMES, choose
-from scoring.validation.study import Section, Study, nobody_declined, percent
+from scoring.report import Section
+from scoring.validation.study import Study, nobody_declined, percent
 
 REFERENCE_ROWS = 2_000
 CORRELATION_ROWS = 5_000

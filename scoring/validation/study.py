@@ -1,7 +1,5 @@
 """The report's shape, and the applicants that all its sections study."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import pandas as pd
 
@@ -9,27 +7,12 @@ from scoring.errors import ModelError
 from scoring.explainer import Explainer
 from scoring.inputs import to_frame, to_values
 from scoring.reasons import Groups, reason_names
+from scoring.report import Section
 
 POPULATION_ROWS = 50_000
 DECLINED_ROWS = 500
 # Explaining by sampling costs thousands of scores an applicant.
 SAMPLED_DECLINED_ROWS = 20
-
-
-@dataclass(frozen=True)
-class Section:
-    """`passed` is None where the section informs and tests nothing."""
-
-    title: str
-    summary: str
-    passed: bool | None = None
-    columns: list[str] = field(default_factory=list)
-    rows: list[list[str]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Report:
-    sections: list[Section]
 
 
 def nobody_declined(title: str) -> Section:

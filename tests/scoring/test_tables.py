@@ -268,6 +268,7 @@ def zip_bomb():
         (zip_bomb, "unpacks to more than"),
         (lambda: workbook(lambda book: book["Data"].cell(900_000, 100, 1), Data=[["a"]]), "spans more than"),
         (lambda: b"a,b\n" + b"x" * 2 * limits.MB, "Line 2 is longer"),
+        (lambda: b"a," * 6000, "more than 5,000 columns"),
     ],
 )
 def test_a_file_that_cannot_be_a_table_is_refused_with_the_cause(make, cause):
