@@ -1,0 +1,1 @@
+"""What the reject-inference, fair-lending and drift studies share."""
