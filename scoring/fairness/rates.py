@@ -1,0 +1,70 @@
+"""Rates by group, with intervals. A membership is 1 for a reported group, or a probability such as BISG's."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from scoring.studies.columns import Columns
+
+# Probabilities rounded to two places can add up to a little over 1.
+_ROUNDING = 0.03
+
+
+def memberships(demographics: pd.DataFrame, references: pd.Index) -> dict[str, pd.DataFrame]:
+    """By attribute, a row for each reference and a column for each group. The unknown are all zeros."""
+    table = Columns(demographics, "demographics")
+    rows = pd.DataFrame(
+        {
+            "reference": table.text("reference"),
+            "attribute": table.text("attribute"),
+            "group": table.text("group"),
+        }
+    )
+    table.refuse(rows.duplicated(), "group", "repeats an earlier row's for the same applicant and attribute")
+    given = table.numbers("probability", blanks=True) if "probability" in table else np.ones(len(rows))
+    rows = rows.assign(share=np.nan_to_num(given, nan=1.0), owner=table.positions_in(references))
+    table.refuse(~rows["share"].between(0, 1), "probability", "must be between 0 and 1")
+    totals = rows.groupby(["reference", "attribute"])["share"].transform("sum")
+    table.refuse(
+        totals > 1 + _ROUNDING, "probability", "adds up to more than 1 for this applicant and attribute"
+    )
+    found = {}
+    for attribute, own in rows[rows["owner"] >= 0].groupby("attribute"):
+        column, groups = pd.factorize(own["group"].astype(object), sort=True)
+        shares = np.zeros((len(references), len(groups)))
+        shares[own["owner"], column] = own["share"]
+        found[str(attribute)] = pd.DataFrame(shares, columns=groups)
+    return found
+
+
+def group_rates(
+    happened: Any, members: pd.DataFrame, *, control: str, smallest_group: int = 30, confidence: float = 0.95
+) -> pd.DataFrame:
+    """By group: `count`, `rate` within `low` and `high`, and `ratio` to the control's with its interval.
+
+    `happened` is 1, 0, or NaN where the question does not arise. A group under `smallest_group` is all NaN.
+    """
+    happened = np.asarray(happened, dtype=float)
+    asked = ~np.isnan(happened)
+    shares, z = members[asked], norm.ppf(0.5 + confidence / 2)
+    count = shares.sum().where(lambda total: total >= smallest_group)
+    rate = (happened[asked] @ shares / count).clip(0, 1)
+    # Wilson's interval, on Kish's effective size where memberships are probabilities.
+    pull = z**2 * (shares**2).sum() / count**2
+    centre, half = (
+        (rate + pull / 2) / (1 + pull),
+        np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull),
+    )
+    low, high = (centre - half).clip(lower=0), (centre + half).clip(upper=1)
+    # The ratio's interval combines the two Wilson intervals on the log scale (Zou and Donner's MOVER).
+    base = rate[control] or np.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = rate / base
+        down = np.hypot(np.log(rate / low), np.log(high[control] / base))
+        up = np.hypot(np.log(high / rate), np.log(base / low[control]))
+        ratio_low = (ratio * np.exp(-down)).where(rate > 0, ratio)
+        ratio_high = (ratio * np.exp(up)).where(rate > 0, high / base)
+    table = pd.DataFrame({"count": count, "rate": rate, "low": low, "high": high, "ratio": ratio})
+    return table.assign(ratio_low=ratio_low.drop(control), ratio_high=ratio_high.drop(control))
