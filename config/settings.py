@@ -9,6 +9,7 @@ import environ
 from django.utils.functional import lazy
 
 from config.mail import mail_settings
+from config.workbench import UNFOLD  # noqa: F401
 from notices.core.keys import django_secret
 
 django_stubs_ext.monkeypatch()
@@ -43,8 +44,8 @@ INSTALLED_APPS = [
     "notices.phrasing",
     "notices.lenders",
     "notices.core",
-    "unfold",
-    "django.contrib.admin",
+    "unfold.apps.BasicAppConfig",
+    "notices.workbench.apps.AdminConfig",
     "drf_spectacular",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,0 +1,90 @@
+"""What a screen's view calls: draw a page, ask for confirmation, report what was done, log a look."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, get_args
+
+from django.contrib import admin, messages
+from django.db import models
+from django.forms import BaseForm
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.installation import is_demo
+from notices.core.models.encryption import Purged
+from notices.lenders.roles import creditors
+from notices.workbench.routing import Group, Visit, link, screens
+
+
+def page(request: Visit, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
+    frame = {**admin.site.each_context(request), "demo": is_demo(), "creditors": creditors(request.user)}
+    if request.screen.rights:
+        parent = screens().get(request.screen.under)
+        frame |= {"creditor": request.creditor, "menu": _menu(request), "parent": parent}
+    return render(request, template, {**frame, "title": title, **context}, status=status)
+
+
+def confirm(
+    request: Visit, *, title: str, button: str, back: str, template: str = "admin/confirm.html", **more: Any
+) -> HttpResponse:
+    """Ask before acting, or for one form. `more` may hold `lead`, `facts`, `form`, `hidden`, `letter` and `danger`."""
+    return page(request, template, title=title, button=button, back=back, **more)
+
+
+def done(request: Visit, message: str, name: str, *args: Any, **query: Any) -> HttpResponse:
+    """Go to a page and say there what was done. The message rides in a cookie, so it names no applicant."""
+    messages.success(request, message)
+    return redirect(link(request, name, *args, **query))
+
+
+@contextmanager
+def refusals(form: BaseForm) -> Iterator[None]:
+    """Show a business action's refusal as the form's error, and carry on after the block."""
+    try:
+        yield
+    except Purged:
+        raise
+    except Refused as error:
+        form.add_error(None, str(error))
+
+
+def posted(request: Visit) -> Mapping[str, Any] | None:
+    """A form's data. Unlike `request.POST or None`, it binds a form that was sent with no fields."""
+    return request.POST if request.method == "POST" else None
+
+
+def log_view(request: Visit, subject: models.Model, **details: Any) -> None:
+    """Record that this person saw personal data. `details` must hold none."""
+    _log_access("viewed", request, subject, details)
+
+
+def log_export(request: Visit, subject: models.Model, **details: Any) -> None:
+    """Record that this person took personal data away. `details` must hold none."""
+    _log_access("exported", request, subject, details)
+
+
+def download(content: bytes, filename: str, content_type: str, *, inline: bool = False) -> HttpResponse:
+    disposition = content_disposition_header(not inline, filename)
+    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
+
+
+def _log_access(verb: str, request: Visit, subject: models.Model, details: dict[str, Any]) -> None:
+    event = ledger.event(
+        f"data.{verb}", subject, by=request.user, now=request.now, page=request.screen.name, **details
+    )
+    event.creditor_id = request.creditor.pk
+    event.save()
+
+
+def _menu(request: Visit) -> dict[str, list[dict[str, Any]]]:
+    groups: dict[str, list[dict[str, Any]]] = {group: [] for group in get_args(Group)}
+    entries = [
+        (s.menu, s) for s in screens().values() if s.menu and s.opens_to(request.user, request.creditor)
+    ]
+    for menu, screen in sorted(entries, key=lambda entry: (entry[0].order, entry[0].label)):
+        current = screen.name in (request.screen.name, request.screen.under)
+        groups[menu.group].append({"menu": menu, "url": link(request, screen.name), "current": current})
+    return {group: items for group, items in groups.items() if items}

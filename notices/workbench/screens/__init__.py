@@ -1,0 +1,1 @@
+"""One module or package for each screen. Every one here is imported, which registers its pages."""

@@ -1,0 +1,84 @@
+"""Real Chromium against a live server. A console error, another host or a serious axe violation fails."""
+
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.conf import settings
+from django.test import Client
+from django.urls import reverse
+from playwright.sync_api import sync_playwright
+
+from tests.lender import Lender
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+class Tab:
+    """A Playwright `page`, and the checks that every page must pass."""
+
+    def __init__(self, page, address):
+        self.page, self.address, self.faults = page, address, []
+        page.set_default_timeout(20_000)
+        page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.route(lambda url: urlsplit(url).netloc != urlsplit(address).netloc, self._refuse)
+
+    def _refuse(self, route):
+        self.faults.append(f"Asked another host for {route.request.url}")
+        route.abort()
+
+    def sign_in(self, user):
+        client = Client()
+        client.force_login(user)
+        name = settings.SESSION_COOKIE_NAME
+        self.page.context.add_cookies(
+            [{"name": name, "value": client.cookies[name].value, "url": self.address}]
+        )
+
+    def open(self, name, *args):
+        """Go to a page by its name and URL arguments, the creditor's code first; or by its path."""
+        self.page.goto(self.address + (name if "/" in name else reverse(f"admin:{name}", args=args)))
+        self.check()
+
+    def press(self, name):
+        """Click the button or link of that name, outside the menu."""
+        main = self.page.get_by_role("main")
+        button, link = (main.get_by_role(role, name=name, exact=True) for role in ("button", "link"))
+        button.or_(link).first.click()
+        self.check()
+
+    def check(self):
+        self.page.wait_for_load_state()
+        found = Axe().run(self.page).response["violations"]
+        self.faults += [
+            f"{self.page.url}: {violation['id']}: {node['html']}"
+            for violation in found
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+        assert not self.faults
+
+
+@pytest.fixture
+def tab(live_server, transactional_db, monkeypatch):
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    # Playwright runs an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        tab = Tab(browser.new_page(viewport={"width": 1360, "height": 900}), live_server.url)
+        yield tab
+        browser.close()
+    assert not tab.faults
+
+
+@pytest.fixture
+def lender(transactional_db, monkeypatch):
+    """A live lender that the server's thread can see. The pages' clock is the lender's."""
+    lender = Lender.live()
+    monkeypatch.setattr("notices.workbench.gate.now", lambda: lender.now)
+    return lender

@@ -1,0 +1,29 @@
+"""A signed-in person who asks for the workbench's pages by name."""
+
+from html import unescape
+
+from django.test import Client
+from django.urls import reverse
+from django.utils.html import strip_tags
+
+
+class Visitor:
+    def __init__(self, user, creditor):
+        self.client, self.creditor = Client(), creditor
+        self.client.force_login(user)
+
+    def url(self, name, *args, **query):
+        return reverse(f"admin:{name}", args=[self.creditor.code, *args], query=query)
+
+    def get(self, name, /, *args, **query):
+        return self.client.get(self.url(name, *args, **query), follow=True)
+
+    def post(self, name, /, *args, **data):
+        url = self.url(name, *args)
+        return self.client.post(url, data, follow=True, headers={"Referer": url})
+
+
+def text(response):
+    """The words of the page, without its menu."""
+    main = response.content.decode().partition("<main")[2].partition(">")[2]
+    return " ".join(unescape(strip_tags(main.replace("<", " <"))).split())
