@@ -17,6 +17,7 @@ from notices.phrasing import starter
 from notices.phrasing.models import Phrase, Reason, Wording
 
 STARTER = "Starter library (model-written)"
+LONGEST_DRAFT = 2000  # characters in one part; the checks ask for far fewer before approval
 SITUATION = re.compile(r"any|high|low|blank|(special|category):\S.{0,99}")
 
 

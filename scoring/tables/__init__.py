@@ -3,8 +3,8 @@
 Whatever could be read in two ways is named in a `TableError`, never guessed.
 """
 
-from scoring.tables.cells import Row, TableError, flag, key
+from scoring.tables.cells import Row, TableError, as_text, flag, key
 from scoring.tables.table import Table, read
 from scoring.tables.writing import write_csv, write_xlsx
 
-__all__ = ["Row", "Table", "TableError", "flag", "key", "read", "write_csv", "write_xlsx"]
+__all__ = ["Row", "Table", "TableError", "as_text", "flag", "key", "read", "write_csv", "write_xlsx"]

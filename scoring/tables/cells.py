@@ -39,6 +39,13 @@ def quoted(value: object) -> str:
     return f'"{text}"' if len(text) <= 40 else f'"{text[:40]}..."'
 
 
+def as_text(value: object) -> str:
+    """A cell as text. A whole number that a spreadsheet stored as 1001.0 is `1001`, and a blank is empty."""
+    if value is None:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def flag(value: object) -> bool | None:
     """Read yes or no in its usual spellings. A blank is None."""
     word = "" if value is None else str(value).strip().casefold()

@@ -15,6 +15,7 @@ Kind = Literal["text", "number", "date", "flag", "list"]
 
 INPUT_PREFIX = "input_"  # for a model input that has the name of one of our columns
 CONTRIBUTION_PREFIX = "contribution_"
+MENDING_COLUMN = "what_to_mend"  # marks a file of refused rows
 BUREAUS = ("bureau", "bureau2", "bureau3")
 
 

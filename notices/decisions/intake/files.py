@@ -1,8 +1,10 @@
 """Reads a decisions file into rows for intake."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,14 @@ from pydantic import ValidationError
 
 from notices.core.errors import Refused
 from notices.core.values import faults
-from notices.decisions.intake.columns import COLUMNS, CONTRIBUTION_PREFIX, INPUT_PREFIX, NAMES, Column
+from notices.decisions.intake.columns import (
+    COLUMNS,
+    CONTRIBUTION_PREFIX,
+    INPUT_PREFIX,
+    MENDING_COLUMN,
+    NAMES,
+    Column,
+)
 from notices.decisions.intake.rows import Incoming
 from notices.decisions.models.decision import Fault
 from notices.decisions.outcomes import Mode
@@ -19,6 +28,7 @@ from notices.lenders.models import Creditor
 from scoring import tables
 
 REQUIRED = ("reference", "outcome")
+EXPECTED = (*REQUIRED, "name", "email", "model")
 # Until a model is registered nobody knows its inputs, so spare columns are kept for it, except these.
 NEVER_KEPT = re.compile(
     r"(^|_)(ssn|social|tin|passport|dob|birth|race|ethnicity|sex|gender|phone|password)(_|$)"
@@ -45,21 +55,22 @@ class DecisionsFile:
         self.table = tables.read(
             source,
             name=name,
-            expect=[*REQUIRED, "name", "email", "model", *self.renames],
+            expect=[*EXPECTED, *self.renames],
             day_first=day_first,
             decimal_comma=decimal_comma,
         )
         self.models = {version.label.casefold(): version for version in creditor.model_versions.all()}
-        ours = [self.renames.get(key, key) for key in map(tables.key, self.table.columns)]
-        if missing := [name for name in REQUIRED if name not in ours]:
-            raise Refused(f"The file has no column named {' or '.join(missing)}.")
-        if twice := sorted({name for name in ours if name and ours.count(name) > 1}):
-            raise Refused(f"More than one column stands for {', '.join(twice)}.")
-        self._theirs = {ours: theirs for theirs, ours in self.renames.items()}
+        self._theirs = {self.renames.get(key, key): key for key in map(tables.key, self.table.columns)}
+        check_names([self.renames.get(key, key) for key in map(tables.key, self.table.columns)])
 
     def __iter__(self) -> Iterator[Incoming]:
-        for row in self.table:
+        return self.rows()
+
+    def rows(self, *, skip: int = 0) -> Iterator[Incoming]:
+        for row in islice(self.table, skip, None):
             cells = {self.renames.get(name, name): value for name, value in row.cells.items()}
+            cells.pop("", None)
+            cells.pop(MENDING_COLUMN, None)
             # Asking for history or shadow must hold for every row, whatever a `mode` column says.
             if self.defaults.get("mode", Mode.LIVE) != Mode.LIVE:
                 cells["mode"] = None
@@ -81,10 +92,14 @@ class DecisionsFile:
         def read(name: str, kind: str) -> Any:
             row.cells[name] = cells[name]
             try:
-                return self._value(self._theirs.get(name, name), cells[name], kind)
+                value = self._value(self._theirs.get(name, name), cells[name], kind)
             except tables.TableError as error:
                 row.faults.append(Fault(field=name, message=str(error)))
                 return None
+            # A refused row is mended apart from its file, and so from whatever settled 1.200 or 01/02/2026.
+            if kind in ("number", "date", "unknown"):
+                row.cells[name] = value
+            return value
 
         for name in cells:
             if column := COLUMNS.get(name):
@@ -125,7 +140,7 @@ class DecisionsFile:
             return {}
         model = self.models.get(label.casefold())
         if model is None:
-            spare = [name for name in cells if name and name not in COLUMNS and not NEVER_KEPT.search(name)]
+            spare = [name for name in cells if name not in COLUMNS and not NEVER_KEPT.search(name)]
             return {name.removeprefix(INPUT_PREFIX): (name, "unknown") for name in spare}
         found = {}
         for field, kind in model.inputs.items():
@@ -145,7 +160,7 @@ class DecisionsFile:
             case "list" if isinstance(cell, list):
                 return cell
             case "list":
-                return [item.strip() for item in re.split(r"[;|\n]", _text(cell)) if item.strip()]
+                return [item.strip() for item in re.split(r"[;|\n]", tables.as_text(cell)) if item.strip()]
             case "date":
                 moment = self.table.date(column, cell)
                 if isinstance(moment, datetime):
@@ -155,12 +170,16 @@ class DecisionsFile:
                 try:
                     return self.table.number(column, cell)
                 except tables.TableError:
-                    return _text(cell)[:200]
-        return _text(cell)
+                    return tables.as_text(cell)[:200]
+        return tables.as_text(cell)
 
 
-def _text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def check_names(ours: Sequence[str]) -> None:
+    """Refuse a header, given in our names, that lacks a column or has one twice."""
+    if missing := [name for name in REQUIRED if name not in ours]:
+        raise Refused(f"The file has no column named {' or '.join(missing)}.")
+    if twice := sorted(name for name, count in Counter(ours).items() if name and count > 1):
+        raise Refused(f"More than one column stands for {', '.join(twice)}.")
 
 
 def _column_at(place: tuple[int | str, ...], people: dict, reports: dict) -> str:

@@ -2,12 +2,14 @@ from notices.decisions.models.application import Applicant, Application, Contact
 from notices.decisions.models.decision import Decision, RefusedRow
 from notices.decisions.models.reasons import CitedReason, Override, ReasonSet
 from notices.decisions.models.requests import ApplicantRequest, RequestAnswer
+from notices.decisions.models.upload import ColumnNames, Upload, UploadContent, UploadRefusal
 
 __all__ = [
     "Applicant",
     "ApplicantRequest",
     "Application",
     "CitedReason",
+    "ColumnNames",
     "Contact",
     "Decision",
     "Docket",
@@ -15,4 +17,7 @@ __all__ = [
     "ReasonSet",
     "RefusedRow",
     "RequestAnswer",
+    "Upload",
+    "UploadContent",
+    "UploadRefusal",
 ]

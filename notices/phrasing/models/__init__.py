@@ -1,5 +1,6 @@
 from notices.phrasing.models.codes import Bureau, BureauTable, KeyFactor, RuleCode, RuleTable
 from notices.phrasing.models.release import FieldMapping, Release
+from notices.phrasing.models.suggestion import WordingRequest
 from notices.phrasing.models.wording import Phrase, Reason, Wording
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "RuleCode",
     "RuleTable",
     "Wording",
+    "WordingRequest",
 ]

@@ -1,0 +1,103 @@
+"""Compares the lender's own list of applications with ours, so that none goes without its notice unseen."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import islice
+from pathlib import Path
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.decisions.models import Decision
+from notices.decisions.outcomes import Outcome
+from notices.decisions.schema import plain_word
+from notices.decisions.uploads.mapping import saved_names
+from notices.lenders.models import Creditor
+from scoring import tables
+
+ROWS_PER_QUERY = 900
+
+
+@dataclass(frozen=True)
+class Gap:
+    reference: str
+    cause: str
+    line: int | None = None  # in the lender's list
+
+
+@dataclass
+class Reconciliation:
+    listed: int = 0
+    gaps: list[Gap] = field(default_factory=list)
+    outcomes_compared: bool = False
+
+
+def reconcile(
+    *,
+    source: Path | bytes,
+    name: str = "",
+    creditor: Creditor,
+    period: tuple[date, date] | None = None,
+    by: ledger.Actor,
+    now: datetime,
+) -> Reconciliation:
+    """Find what the list has and we lack. Given the `period` that it covers, look the other way too."""
+    if isinstance(by, User):
+        require(by, Right.VIEW_DECISIONS, creditor.pk)
+    if period and period[0] > period[1]:
+        raise Refused("The period ends before it starts.")
+    result, seen = Reconciliation(), set()
+    rows = _listed(source, name, creditor)
+    while chunk := list(islice(rows, ROWS_PER_QUERY)):
+        seen.update(reference for _, reference, _ in chunk)
+        result.outcomes_compared |= any(outcome for _, _, outcome in chunk)
+        result.gaps += _gaps(chunk, creditor)
+    if not seen:
+        raise Refused("The list has no references.")
+    result.listed = len(seen)
+    if period:
+        ours = creditor.decisions.filter(decided_date__range=period)
+        unlisted = set(ours.values_list("application__reference", flat=True)) - seen
+        result.gaps += [Gap(ref, "Decided in the period, and not on the list.") for ref in sorted(unlisted)]
+    ledger.log("intake.reconciled", creditor, by=by, now=now, listed=result.listed, gaps=len(result.gaps))
+    return result
+
+
+def _listed(source: Path | bytes, name: str, creditor: Creditor) -> Iterator[tuple[int, str, str]]:
+    """Each row's line, reference and outcome, the last being empty where the list gives none."""
+    saved = {
+        theirs: ours for theirs, ours in saved_names(creditor).items() if ours in ("reference", "outcome")
+    }
+    table = tables.read(source, name=name, expect=["reference", "outcome", *saved])
+    keys = [tables.key(column) for column in table.columns]
+    columns = {saved[key]: key for key in keys if key in saved} | {key: key for key in keys}
+    if "reference" not in columns:
+        raise Refused("The list has no column named reference.")
+    for row in table:
+        reference = " ".join(tables.as_text(row.cells.get(columns["reference"])).split())
+        outcome = plain_word(tables.as_text(row.cells.get(columns.get("outcome", ""))))
+        if row.problem or not reference:
+            raise Refused(f"Row {row.line}: {row.problem or 'The reference is empty.'}")
+        if outcome and outcome not in Outcome.values:
+            raise Refused(f"Row {row.line}, column outcome: write one of {', '.join(Outcome.values)}.")
+        yield row.line, reference, outcome
+
+
+def _gaps(chunk: list[tuple[int, str, str]], creditor: Creditor) -> Iterator[Gap]:
+    references = {reference for _, reference, _ in chunk}
+    decisions = Decision.objects.filter(application__creditor=creditor, application__reference__in=references)
+    ours = defaultdict(set)
+    for reference, outcome in decisions.values_list("application__reference", "outcome"):
+        ours[reference].add(outcome)
+    waiting = creditor.refused_rows.filter(resolved_at=None, reference__in=references)
+    refused = set(waiting.values_list("reference", flat=True))
+    for line, reference, outcome in chunk:
+        if reference not in ours:
+            yield Gap(reference, "Its row was refused." if reference in refused else "Never received.", line)
+        # An application that the list calls pending may have been decided since the list was made.
+        elif outcome not in ("", Outcome.PENDING, *ours[reference]):
+            have = ", ".join(sorted(ours[reference]))
+            yield Gap(reference, f"Listed as {outcome}, but stored only as {have}.", line)

@@ -1,0 +1,1 @@
+"""Decisions files uploaded in the browser: first their columns, then a dry run, then storing."""

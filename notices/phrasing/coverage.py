@@ -1,0 +1,73 @@
+"""Where each of a creditor's phrases stands, and which reasons its live models can cite."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import cast
+
+from notices.core.models import Proposal
+from notices.lenders.models import Creditor
+from notices.phrasing.models import FieldMapping, Phrase, Reason, Release, Wording
+
+PARTS = ("statement", "education", "action", "target")
+SITUATIONS = ("any", "high", "low", "blank")
+
+Place = tuple[str, str, str]  # a reason's code, a language and a situation
+
+
+@dataclass
+class Entry:
+    phrase: Phrase
+    in_effect: Wording | None = None
+    scheduled: Wording | None = None  # approved, with a date that is still ahead
+    proposal: Proposal | None = None
+
+    @property
+    def in_use(self) -> Wording | None:
+        return self.in_effect if self.in_effect and not self.in_effect.retired else None
+
+    @property
+    def newest(self) -> Wording | None:
+        """The text from which the next edit starts."""
+        return cast(Wording, self.proposal.draft) if self.proposal else self.scheduled or self.in_effect
+
+    @property
+    def status(self) -> str:
+        if self.in_use:
+            return "approved"
+        if self.scheduled and not self.scheduled.retired:
+            return "scheduled"
+        if self.proposal:
+            return self.proposal.state
+        return "retired" if self.in_effect else "missing"
+
+
+def entries(creditor: Creditor, now: datetime, *, reason: Reason | None = None) -> dict[Place, Entry]:
+    """Three queries, however large the library."""
+    phrases = Phrase.objects.filter(reason__creditor=creditor, **({"reason": reason} if reason else {}))
+    found = {phrase.pk: Entry(phrase) for phrase in phrases.select_related("reason")}
+    for wording in Wording.objects.filter(phrase__in=phrases).order_by("number"):
+        if entry := found.get(wording.phrase_id):
+            wording.phrase = entry.phrase
+            if wording.effective_at <= now:
+                entry.in_effect, entry.scheduled = wording, None
+            else:
+                entry.scheduled = wording
+    for proposal in Proposal.objects.filter(
+        version_type=Wording._meta.label_lower, subject_id__in=phrases.values("pk"), state__in=Proposal.OPEN
+    ):
+        if entry := found.get(proposal.subject_id):
+            entry.proposal = proposal
+    return {(e.phrase.reason.code, e.phrase.language, e.phrase.situation): e for e in found.values()}
+
+
+def live_uses(creditor: Creditor, now: datetime) -> dict[str, dict[str, FieldMapping | None]]:
+    """For each reason's code, the live models that can cite it, each with one input that maps to it."""
+    uses: dict[str, dict[str, FieldMapping | None]] = defaultdict(dict)
+    releases = Release.in_effect(now).filter(model_version__creditor=creditor, retired=False)
+    for release in releases.select_related("model_version"):
+        for code in release.code_reasons.values():
+            uses[code][release.model_version.label] = None
+        for field in release.fields.values():
+            uses[field.reason][release.model_version.label] = field
+    return dict(uses)

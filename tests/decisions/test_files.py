@@ -1,0 +1,121 @@
+import io
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+
+from notices.core.errors import Refused
+from notices.decisions.intake.files import DecisionsFile
+from notices.decisions.intake.mending import mending_rows
+from notices.decisions.models.decision import Refusal
+from notices.decisions.schema import Submission
+from scoring import tables
+from tests.lender import denial, person
+
+
+def read(lender, content, **options):
+    content = content.encode() if isinstance(content, str) else content
+    return list(DecisionsFile(content, creditor=lender.creditor, **options))
+
+
+def one(lender, content, **options):
+    [row] = read(lender, content, **options)
+    assert not row.faults
+    return row.submission
+
+
+def workbook(rows):
+    tables.write_xlsx(rows, file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_row_unfolds_into_people_reports_and_inputs(lender):
+    submission = one(
+        lender,
+        "Night run\n\nReference;Outcome;Model;Income;Debt;Missed Payments;Requested Amount;Postal Code;Rules;"
+        "Co-applicant Name;co_applicant_bureau2;co_applicant_bureau2_score;SSN\n"
+        '007;Declined;V1;1.200,5;35%;;$9.000,00;02134;"R1; R2@co-applicant";Blake;sample;612;000000000\n',
+    )
+    primary, second = submission.applicants
+    assert (submission.reference, submission.outcome, primary.postal_code) == ("007", "denied", "02134")
+    assert submission.inputs == {"income": 1200.5, "debt": 35, "missed_payments": None}
+    assert submission.requested_amount == Decimal(9000)
+    assert [(rule.code, rule.about) for rule in submission.rules] == [("R1", None), ("R2", "co_applicant")]
+    assert (second.party, second.reports[0].score) == ("co_applicant", 612)
+
+
+def test_a_workbooks_numbers_and_times_are_read_as_their_fields(lender):
+    header = ["reference", "outcome", "decided_date", "bureau", "bureau_key_factors"]
+    submission = one(lender, workbook([header, [1001, "denied", datetime(2026, 3, 9, 23), "sample", 10]]))  # noqa: DTZ001
+    assert (submission.reference, submission.decided_date) == ("1001", date(2026, 3, 9))
+    assert submission.applicants[0].reports[0].key_factors == ("10",)
+
+
+def test_a_time_with_a_zone_falls_on_the_creditors_day(lender):
+    submission = one(lender, "reference,outcome,decided_date\nA,denied,2026-03-10T02:00:00Z\n")
+    assert submission.decided_date == date(2026, 3, 9)
+
+
+def test_each_fault_names_the_files_column_and_spares_other_rows(lender):
+    bad, good = read(
+        lender,
+        "reference,outcome,decided_date,co_applicant_email,bureau2,bureau2_score\n"
+        "A,maybe,soon,nobody,sample,6.5\nB,denied,,,,\n",
+    )
+    assert {fault.field for fault in bad.faults} == {
+        "outcome",
+        "decided_date",
+        "co_applicant_email",
+        "bureau2_score",
+    }
+    assert (bad.line, bad.submission, good.submission.reference) == (2, None, "B")
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [("reference,name", "no column named outcome"), ("reference,outcome,id", "More than one")],
+)
+def test_a_header_that_cannot_be_used_is_refused(lender, header, cause):
+    with pytest.raises(Refused, match=cause):
+        read(lender, header + "\n", renames={"ID": "reference"})
+
+
+def test_asking_for_history_overrules_a_mode_column(lender):
+    assert (
+        one(lender, "reference,outcome,mode\nA,denied,live\n", defaults={"mode": "history"}).mode == "history"
+    )
+
+
+def test_identity_columns_are_not_kept_for_an_unknown_model(lender):
+    submission = one(
+        lender, "reference,outcome,model,tenure,ssn,date_of_birth\nA,denied,v9,4,000000000,1990\n"
+    )
+    assert submission.inputs == {"tenure": 4}
+
+
+def mended(lender, refusal, **fixes):
+    header, row = mending_rows([(2, refusal)])
+    cells = dict(zip(header, row, strict=True)) | fixes
+    return one(lender, "".join(tables.write_csv([list(cells), list(cells.values())])))
+
+
+def test_a_refused_row_keeps_the_meaning_that_its_own_file_gave_it(lender):
+    row, _ = read(
+        lender,
+        "id;outcome;decided_date;requested_amount\nA;maybe;01/02/2026;1.200\nB;denied;13/02/2026;2,5\n",
+        renames={"id": "reference"},
+        defaults={"mode": "history"},
+    )
+    again = mended(lender, Refusal(cells=row.cells, faults=row.faults), outcome="denied")
+    assert (again.decided_date, again.requested_amount, again.mode) == (date(2026, 2, 1), 1200, "history")
+
+
+def test_a_row_refused_by_the_api_can_be_mended_as_a_file(lender):
+    record = denial(
+        applicants=[person(), person(party="co_applicant", name="Blake Sample", large_print=True)],
+        rules=[{"code": "R1", "about": "co_applicant"}, "R2"],
+        contributions={"debt": 0.125},
+    )
+    lender.submit(record | {"outcome": "maybe"})
+    refusal = lender.creditor.refused_rows.get().refusal
+    assert mended(lender, refusal, outcome="denied") == Submission.model_validate(record)

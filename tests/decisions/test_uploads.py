@@ -1,0 +1,118 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from notices.core.errors import Refused
+from notices.core.models.encryption import Purged
+from notices.decisions.intake import store
+from notices.decisions.models import Decision, RefusedRow, Upload, UploadContent
+from notices.decisions.uploads import handling, mapping, running
+from tests.lender import NOW
+
+THEIRS = "App ID,Decision,Borrower,Decision Date,Branch\n"
+ROWS = "".join(f"U-{n},approved,Avery Sample,2026-03-0{n},North\n" for n in range(1, 6))
+BAD_ROW = "U-9,maybe,Blake Sample,2026-03-09,North\n"
+
+
+def receive(lender, text=THEIRS + ROWS + BAD_ROW):
+    return handling.receive(
+        content=text.encode(), name="night.csv", creditor=lender.creditor, by=lender.officer, now=NOW
+    )
+
+
+def fresh(upload):
+    return Upload.objects.get(pk=upload.pk)
+
+
+def checked(lender, upload, mode="live", **choices):
+    renames = {found.column: found.ours for found in mapping.match(upload.reading.columns, lender.creditor)}
+    handling.check(upload=upload, renames=renames, mode=mode, by=lender.officer, now=NOW, **choices)
+    lender.work()
+    return fresh(upload)
+
+
+def stored(lender, upload):
+    handling.store(upload=upload, by=lender.officer, now=NOW)
+    lender.work()
+    return fresh(upload)
+
+
+def test_nothing_is_stored_before_a_dry_run_or_by_it(lender):
+    upload = receive(lender)
+    assert b"Avery" not in bytes(UploadContent.objects.get().sealed)
+    with pytest.raises(Refused, match="cannot be done now"):
+        stored(lender, upload)
+    upload = checked(lender, upload)
+    assert (upload.state, upload.total, upload.counts) == ("checked", 6, {"stored": 5, "refused": 1})
+    assert [(row.line, row.refusal.faults[0].field) for row in handling.refusals(upload)] == [(7, "outcome")]
+    assert not Decision.objects.exists()
+    assert not RefusedRow.objects.exists()
+
+
+def test_once_stored_the_file_is_unreadable_and_its_refused_rows_wait(lender):
+    for expected in ({"stored": 5, "refused": 1}, {"repeat": 5, "refused": 1}):
+        upload = stored(lender, checked(lender, receive(lender), mode="history"))
+        assert (upload.state, upload.counts) == ("done", expected)
+        assert [row.refusal.cells["name"] for row in handling.refusals(upload)] == ["Blake Sample"]
+    assert set(Decision.objects.values_list("mode", flat=True)) == {"history"}
+    assert not UploadContent.objects.exists()
+    with pytest.raises(Purged):
+        _ = upload.refusals.get().refusal
+
+
+def test_another_worker_carries_on_where_one_died(lender, monkeypatch):
+    upload = checked(lender, receive(lender))
+    monkeypatch.setattr(store, "ROWS_PER_BATCH", 2)
+    handling.store(upload=upload, by=lender.officer, now=NOW)
+
+    def dying_clock():
+        if Decision.objects.count() > 2:
+            raise SystemExit
+        return NOW
+
+    with pytest.raises(SystemExit):
+        running.run_due(dying_clock)
+    assert (fresh(upload).rows_done, Decision.objects.count()) == (2, 2)
+    lender.work(minutes=3)
+    assert (fresh(upload).counts, Decision.objects.count()) == ({"stored": 5, "refused": 1}, 5)
+
+
+def test_a_file_that_keeps_killing_its_worker_is_stopped(lender):
+    upload = checked(lender, receive(lender))
+    handling.store(upload=upload, by=lender.officer, now=NOW)
+    Upload.objects.update(tries=running.MOST_TRIES)
+    lender.work()
+    assert (fresh(upload).state, "several times" in fresh(upload).reading.failure) == ("failed", True)
+
+
+def test_names_are_suggested_once_and_then_remembered(lender):
+    columns = ["App ID", "outcome", "Missed Payment", "Branch", "Decision"]
+    assert [(found.ours, found.how) for found in mapping.match(columns, lender.creditor)] == [
+        ("reference", "suggested"),
+        ("outcome", "same"),
+        ("missed_payments", "suggested"),
+        ("", "unknown"),
+        ("", "unknown"),
+    ]
+    checked(lender, receive(lender))
+    assert mapping.match(["APP ID"], lender.creditor) == [mapping.Match("APP ID", "reference", "saved")]
+
+
+def test_an_ambiguous_date_waits_for_the_officers_word(lender):
+    upload = checked(lender, receive(lender, THEIRS + "U-1,approved,Avery Sample,01/02/2026,North\n"))
+    assert upload.counts == {"refused": 1}
+    second = checked(lender, upload, day_first=True)
+    with pytest.raises(Refused, match="other choices"):
+        stored(lender, upload)
+    stored(lender, second)
+    assert str(Decision.objects.get().decided_date) == "2026-02-01"
+
+
+def test_a_forgotten_upload_is_destroyed(lender):
+    upload = receive(lender)
+    lender.work(days=8)
+    assert (fresh(upload).state, fresh(upload).key.wrapped) == ("discarded", None)
+
+
+def test_an_approver_cannot_store_an_upload(lender):
+    with pytest.raises(PermissionDenied):
+        handling.store(upload=checked(lender, receive(lender)), by=lender.approver, now=NOW)
