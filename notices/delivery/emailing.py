@@ -1,17 +1,21 @@
 """Sends due emails at least once: claim, record the start, commit, send, record the end."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
+from django.core.mail import EmailMessage
 from django.db import transaction
 from django.db.models import Q
 
 from notices.core.background import Clock
-from notices.delivery import steps
+from notices.delivery import links, steps
 from notices.delivery.mailer import Mailer, can_send
-from notices.delivery.messages import notice_email
-from notices.delivery.models import Channel, Result
+from notices.delivery.messages import email_channel, notice_email, renewal_email
+from notices.delivery.models import Channel, PageLink, Result
+from notices.lenders.models import Creditor
 from notices.letters.handling import locked
 from notices.letters.models import IssuedLetter, NoticeStatus, State
 from notices.letters.states import move
@@ -23,6 +27,10 @@ MOST_TRIES = 16  # a little over two days
 LONGEST_WAIT = timedelta(hours=8)
 
 
+def backoff(tries: int) -> timedelta:
+    return min(timedelta(minutes=2 ** (tries - 1)), LONGEST_WAIT)
+
+
 def send_due(clock: Clock) -> int:
     if not can_send():
         return 0
@@ -30,86 +38,129 @@ def send_due(clock: Clock) -> int:
     lease, keys = NoticeStatus.claim(due, now=clock(), limit=EMAILS_PER_BATCH)
     with Mailer() as mailer:
         for key in keys:
-            if started := _start(key, lease, clock()):
-                issued, had_arrived = started
-                try:
-                    result, detail = mailer.send(notice_email(issued))
-                except Exception as error:
-                    logger.exception("The email of notice %s could not be made", key)
-                    result, detail = Result.DEFERRED, f"The email could not be made: {type(error).__name__}."
-                _finish(issued, lease, result, detail, had_arrived=had_arrived, now=clock())
+            if issued := _start(key, lease, clock()):
+                result, detail = _send(mailer, partial(notice_email, issued))
+                _finish(issued, lease, result, detail, now=clock())
     return len(keys)
 
 
+def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str]:
+    try:
+        return mailer.send(make())
+    except Exception as error:
+        logger.exception("An email could not be made")
+        return Result.DEFERRED, f"The email could not be made: {type(error).__name__}."
+
+
 @transaction.atomic
-def _start(key: int, lease: UUID, now: datetime) -> tuple[IssuedLetter, bool] | None:
+def _start(key: int, lease: UUID, now: datetime) -> IssuedLetter | None:
     mine = NoticeStatus.objects.filter(pk=key, lease=lease, state=State.TO_EMAIL)
     statuses = locked(mine.free_to_go())
     if not statuses:
         mine.update(lease=None, due_at=now)
         return None
     status = statuses[0]
-    NoticeStatus.begin(key, lease=lease, now=now)
-    mine.update(may_have_arrived=True)
-    steps.record(status, Channel.EMAIL, Result.STARTED, now=now)
-    letters = IssuedLetter.objects.select_related("key", "notice", "profile", "contact__key")
-    return letters.get(pk__in=mine.values("letter")), status.may_have_arrived
+    letters = IssuedLetter.objects.select_related("key", "profile", "policy", "contact__key")
+    issued = letters.get(pk__in=[status.letter_id])
+    issued.notice, issued.application = status.notice, status.notice.application
+    channel = email_channel(issued)
+    if cause := _why_not(status, issued, now):
+        steps.fall_back_to_paper(status, cause=cause, now=now)
+        return None
+    if not NoticeStatus.begin(key, lease=lease, now=now):
+        return None
+    if channel == Channel.EMAIL:
+        mine.update(may_have_arrived=True)
+    elif not links.first_link(issued):
+        links.make_link(issued, issued.contact, now=now)
+    steps.record(status, channel, Result.STARTED, now=now)
+    return issued
+
+
+def _why_not(status: NoticeStatus, issued: IssuedLetter, now: datetime) -> str:
+    if status.tries >= MOST_TRIES:  # its workers died, or the last of them would have given up
+        return "email_failed"
+    if email_channel(issued) == Channel.LINK:
+        if _cannot_wait(status, now):
+            return "no_time_for_link"
+        if not links.question_for(issued.contact.details, issued):
+            return "nothing_to_ask"
+    return ""
 
 
 @transaction.atomic
-def _finish(
-    issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, had_arrived: bool, now: datetime
-) -> None:
+def _finish(issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, now: datetime) -> None:
     [status] = locked(NoticeStatus.objects.filter(pk=issued.notice_id))
-    current_letter_id, status.letter_id = status.letter_id, issued.pk
-    steps.record(status, Channel.EMAIL, result, detail=detail, now=now)
-    today = status.notice.application.creditor.date_at(now)
+    steps.record(status, email_channel(issued), result, letter=issued, detail=detail, now=now)
     if result == Result.ACCEPTED:
-        # It went, whatever happened to the notice or to this worker's lease meanwhile.
-        if status.state != State.SENT:
-            steps.mark_sent(status, Channel.EMAIL, on=today, now=now)
+        email_went(status, issued, now=now)
         return
+    steps.review_arrival(status, now=now)
     if status.lease != lease:
         return
-    status.letter_id = current_letter_id
-    status.may_have_arrived = had_arrived or result == Result.UNKNOWN
-    if result == Result.REFUSED:
-        steps.fall_back_to_paper(
-            status, cause="bounced", message="The mail server refused the email.", now=now
-        )
-    elif status.tries >= MOST_TRIES or (status.mail_by and today >= status.mail_by):
-        steps.fall_back_to_paper(
-            status, cause="email_failed", message="The email could not be sent.", now=now
-        )
+    if status.letter_id != issued.pk:  # what failed was an earlier letter, perhaps to an earlier address
+        status.lease, status.due_at = None, now
+        status.save(update_fields=["lease", "due_at"])
+    elif result == Result.REFUSED:
+        steps.fall_back_to_paper(status, cause="bounced", now=now)
+    elif status.tries >= MOST_TRIES or _cannot_wait(status, now):
+        steps.fall_back_to_paper(status, cause="email_failed", now=now)
     else:
-        status.lease, status.due_at = (
-            None,
-            now + min(timedelta(minutes=2 ** (status.tries - 1)), LONGEST_WAIT),
-        )
-        move(
-            status,
-            State.TO_EMAIL,
-            cause="retrying",
-            message="The mail server has not accepted it yet.",
-            now=now,
-        )
+        status.lease, status.due_at = None, now + backoff(status.tries)
+        message = "The mail server has not accepted it yet."
+        move(status, State.TO_EMAIL, cause="retrying", message=message, now=now)
+
+
+def email_went(status: NoticeStatus, issued: IssuedLetter, *, now: datetime) -> None:
+    """A server took the letter's email, whatever has happened to the notice or to a lease meanwhile."""
+    # A provider's bounce can overtake the answer to the request that sent the email.
+    if (
+        status.state == State.SENT
+        or status.notice.steps.filter(letter=issued, result=Result.BOUNCED).exists()
+    ):
+        return
+    if email_channel(issued) == Channel.EMAIL:
+        status.letter, status.reason_set_id = issued, issued.reason_set_id
+        steps.mark_sent(status, Channel.EMAIL, on=status.notice.application.creditor.date_at(now), now=now)
+    elif status.state == State.TO_EMAIL and status.letter_id == issued.pk:
+        move(status, State.LINK_SENT, now=now)
+
+
+def _cannot_wait(status: NoticeStatus, now: datetime) -> bool:
+    return status.mail_by is not None and status.mail_by <= status.notice.application.creditor.date_at(now)
 
 
 @transaction.atomic
 def print_what_cannot_wait(*, now: datetime) -> int:
-    """Move to paper each email that is failing, or has no server, on its last day for mailing."""
-    failing = Q(cause="retrying") if can_send() else Q()
+    """On its last day for mailing, move to paper each unopened link and each email that is not going."""
+    failing = Q(state=State.TO_EMAIL, cause="retrying") if can_send() else Q(state=State.TO_EMAIL)
+    being_sent = Q(lease__isnull=False, due_at__gt=now)  # its worker decides, knowing how the try ended
     # A day's margin, because each creditor's own date is compared below.
     near = NoticeStatus.objects.filter(
-        failing, state=State.TO_EMAIL, mail_by__lte=now.date() + timedelta(days=1)
+        failing | Q(state=State.LINK_SENT),
+        creditor__in=Creditor.objects.all(),  # the index of states starts with the creditor
+        mail_by__lte=now.date() + timedelta(days=1),
     )
-    late = [
-        status
-        for status in locked(near)
-        if status.mail_by and status.mail_by <= status.notice.application.creditor.date_at(now)
-    ]
+    late = [status for status in locked(near.exclude(being_sent)) if _cannot_wait(status, now)]
     for status in late:
-        steps.fall_back_to_paper(
-            status, cause="email_failed", message="The email could not be sent.", now=now
-        )
+        cause = "link_unopened" if status.state == State.LINK_SENT else "email_failed"
+        steps.fall_back_to_paper(status, cause=cause, now=now)
     return len(late)
+
+
+def send_renewed_links(clock: Clock) -> int:
+    if not can_send():
+        return 0
+    lease, keys = PageLink.claim(PageLink.objects.order_by("due_at"), now=clock(), limit=EMAILS_PER_BATCH)
+    with Mailer() as mailer:
+        for key in keys:
+            if not PageLink.begin(key, lease=lease, now=clock()):
+                continue
+            link = PageLink.objects.select_related("letter__notice").get(pk=key)
+            result = Result.REFUSED
+            if link.key.wrapped and links.contact_on_record(link.letter.notice) == link.contact:
+                result, _ = _send(mailer, partial(renewal_email, link))
+            is_over = result in (Result.ACCEPTED, Result.REFUSED) or link.tries >= MOST_TRIES
+            due_at = None if is_over else clock() + backoff(link.tries)
+            PageLink.objects.filter(pk=key, lease=lease).update(lease=None, due_at=due_at)
+    return len(keys)

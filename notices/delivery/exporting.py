@@ -17,7 +17,7 @@ def exportable(statuses: QuerySet[NoticeStatus]) -> Iterator[NoticeStatus]:
     rows = statuses.select_related(
         "application__key", "notice__applicant", "notice__decision", "reason_set", "letter__contact"
     )
-    return rows.prefetch_related("letter__profile").order_by("pk").iterator(chunk_size=200)
+    return rows.prefetch_related("letter__profile", "letter__policy").order_by("pk").iterator(chunk_size=200)
 
 
 def export_notices(statuses: Iterable[NoticeStatus], folder: Path) -> None:

@@ -9,6 +9,11 @@ def send_emails(clock: Clock) -> int:
     return emailing.send_due(clock)
 
 
+@job()
+def send_renewed_links(clock: Clock) -> int:
+    return emailing.send_renewed_links(clock)
+
+
 @job(every=timedelta(minutes=10))
 def watch_emails(clock: Clock) -> int:
     return emailing.print_what_cannot_wait(now=clock())

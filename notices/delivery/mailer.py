@@ -23,7 +23,7 @@ class Outbox(BaseEmailBackend):
             if not all(address.endswith(("@example.com", ".example.com")) for address in message.to):
                 raise smtplib.SMTPResponseException(450, "The demo has no mail server for real addresses.")
             mime = message.message()
-            name = mime["Message-ID"].strip("<>").partition("@")[0]
+            name = mime["Message-ID"].strip("<>")
             (folder / f"{name}.eml").write_bytes(mime.as_bytes())
         return len(email_messages)
 

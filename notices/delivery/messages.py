@@ -1,34 +1,77 @@
-"""Lays an issued letter out as an email."""
+"""Lays an issued letter out as an email: the whole notice, or an invitation to its page."""
 
+from datetime import date, datetime
 from email.headerregistry import Address
 from email.utils import format_datetime
 
 from django.core.mail import EmailMultiAlternatives
 
+from notices.delivery.links import LIFE, first_link
+from notices.delivery.models import Channel, PageLink
+from notices.delivery.models.link import page_url
 from notices.letters import layout
+from notices.letters.compose import compose_invitation
+from notices.letters.letter import Letter
 from notices.letters.models import IssuedLetter
 
+METADATA_KEY = "reasonbook"
 
-def message_id(issued: IssuedLetter) -> str:
-    """The same on every try, so that a mailbox can tell a repeat from a second notice."""
-    return f"<{issued.notice.uuid}@{issued.profile.email.rpartition('@')[2]}>"
+
+def email_channel(issued: IssuedLetter) -> Channel:
+    return Channel.LINK if issued.policy.delivery == issued.policy.Delivery.LINK else Channel.EMAIL
+
+
+def message_key(issued: IssuedLetter) -> str:
+    """The same on every try, so that a mailbox can tell a repeat from a second notice.
+
+    A letter that is issued again has a new key, or a mailbox would drop it as a repeat of the old one.
+    """
+    return f"{issued.notice.uuid}@{issued.pk}"
 
 
 def notice_email(issued: IssuedLetter) -> EmailMultiAlternatives:
-    letter = issued.content.letter
+    """The letter's email as it was sent, or would be. Until it is, a link's address is a placeholder."""
+    if email_channel(issued) == Channel.EMAIL:
+        letter = issued.content.letter
+    elif link := first_link(issued):
+        letter = _invitation(issued, link.url, link.expires_date)
+    else:
+        letter = _invitation(issued, page_url("not-sent-yet"), issued.content.facts.letter_date + LIFE)
+    message = _email(issued, letter, issued.contact.details.email, message_key(issued), issued.issued_at)
+    # A provider repeats this in its events. Its own id for the message may come later than they do.
+    vars(message)["metadata"] = {METADATA_KEY: message_key(issued)}
+    if email_channel(issued) == Channel.EMAIL:
+        message.attach("notice.pdf", issued.pdf, "application/pdf")
+    return message
+
+
+def renewal_email(link: PageLink) -> EmailMultiAlternatives:
+    issued = link.letter
+    letter = _invitation(issued, link.url, link.expires_date)
+    return _email(
+        issued, letter, link.contact.details.email, f"{message_key(issued)}.{link.pk}", link.created_at
+    )
+
+
+def _invitation(issued: IssuedLetter, url: str, expires_date: date) -> Letter:
+    confirmed = frozenset(issued.profile.confirmed_texts)
+    facts = issued.content.facts.model_copy(update={"confirmed_texts": confirmed})
+    return compose_invitation(facts, url=url, expires_date=expires_date)
+
+
+def _email(issued: IssuedLetter, letter: Letter, to: str, key: str, at: datetime) -> EmailMultiAlternatives:
     sender = Address(" ".join(letter.letterhead.name.split()), addr_spec=issued.profile.email)
     message = EmailMultiAlternatives(
         subject=" ".join(letter.subject.split()),
         body=layout.to_text(letter),
         from_email=str(sender),
-        to=[issued.contact.details.email],
+        to=[to],
         headers={
-            "Message-ID": message_id(issued),
-            "Date": format_datetime(issued.issued_at),
+            "Message-ID": f"<{key}.{sender.domain}>",
+            "Date": format_datetime(at),
             "Content-Language": letter.language,
             "Auto-Submitted": "auto-generated",
         },
     )
     message.attach_alternative(layout.to_html(letter), "text/html")
-    message.attach("notice.pdf", issued.pdf, "application/pdf")
     return message

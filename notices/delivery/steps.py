@@ -1,5 +1,6 @@
 """Records each step of delivery. Callers hold the docket's lock and read the status under it."""
 
+from collections import Counter, defaultdict
 from datetime import date, datetime
 
 from django.db import transaction
@@ -8,11 +9,20 @@ from notices.core import ledger
 from notices.core.errors import Refused
 from notices.core.models import User
 from notices.core.rights import Right, require
-from notices.decisions.models import Docket
+from notices.decisions.models import ApplicantRequest, Docket
+from notices.decisions.requests import answer_request, open_requests
 from notices.delivery.models import Channel, DeliveryStep, Result
 from notices.letters.handling import locked
-from notices.letters.models import Kind, Notice, NoticeStatus, State
+from notices.letters.models import IssuedLetter, Kind, Notice, NoticeStatus, State
 from notices.letters.states import move
+
+WHY_PAPER = {
+    "bounced": "The email was refused, or bounced.",
+    "email_failed": "The email could not be sent.",
+    "link_unopened": "The emailed link was not opened in time.",
+    "no_time_for_link": "The deadline is too near to wait for a link to be opened.",
+    "nothing_to_ask": "We hold nothing by which the applicant's page could check who is reading.",
+}
 
 
 def record(
@@ -20,15 +30,17 @@ def record(
     channel: Channel,
     result: Result,
     *,
+    letter: IssuedLetter | None = None,
     detail: str = "",
     by: ledger.Actor = ledger.SYSTEM,
     now: datetime,
 ) -> DeliveryStep:
+    """Add a step of `letter`, which is the notice's current one unless given."""
     application = status.notice.application
     step = DeliveryStep(
         application=application,
         notice=status.notice,
-        letter_id=status.letter_id,
+        letter_id=letter.pk if letter else status.letter_id,
         channel=channel,
         result=result,
         at=now,
@@ -47,15 +59,62 @@ def mark_sent(
     move(status, State.SENT, by=by, now=now)
     if has_consequences:
         Docket.reopen([status.application_id], now=now)
+    if status.notice.kind == Kind.STATEMENT_OF_REASONS:
+        asked = open_requests().filter(
+            applicant=status.notice.applicant_id, kind=ApplicantRequest.Kind.REASONS
+        )
+        for request in asked.filter(decision__pk__lte=status.notice.decision_id):
+            text = f"The statement of reasons was sent on {on}."
+            answer_request(request=request, text=text, by=ledger.SYSTEM, now=now)
 
 
 def fall_back_to_paper(
-    status: NoticeStatus, *, cause: str, message: str, by: ledger.Actor = ledger.SYSTEM, now: datetime
+    status: NoticeStatus, *, cause: str, by: ledger.Actor = ledger.SYSTEM, now: datetime
 ) -> None:
     """Give up on email. The clock runs again, and the letter is checked afresh before it is printed."""
     status.paper_only, status.channel, status.sent_date = True, "", None
-    move(status, State.TO_PRINT, cause=cause, message=message, by=by, now=now)
+    move(status, State.TO_PRINT, cause=cause, message=WHY_PAPER[cause], by=by, now=now)
     Docket.reopen([status.application_id], now=now)
+
+
+def review_arrival(status: NoticeStatus, *, now: datetime) -> None:
+    """After a failure, work out from all of the steps whether any copy may have reached the applicant."""
+    copies: dict[tuple[str, int | None], Counter[str]] = defaultdict(Counter)
+    for channel, letter_id, result in status.notice.steps.values_list("channel", "letter_id", "result"):
+        copies[channel, letter_id][result] += 1
+    may_have_arrived = any(_may_have_arrived(channel, seen) for (channel, _), seen in copies.items())
+    if may_have_arrived != status.may_have_arrived:
+        status.may_have_arrived = may_have_arrived
+        status.save(update_fields=["may_have_arrived"])
+        # A correction may have been opened, or be about to be, for a notice that nobody received.
+        if status.application.decisions.count() > 1:
+            Docket.reopen([status.application_id], now=now)
+
+
+def _may_have_arrived(channel: str, seen: Counter[str]) -> bool:
+    match channel:
+        case Channel.EMAIL:  # a try with no recorded end lost its worker
+            failed = seen[Result.DEFERRED] + seen[Result.REFUSED]
+            return not seen[Result.BOUNCED] and seen[Result.STARTED] > failed
+        case Channel.LINK:  # the email itself tells nobody anything
+            return bool(seen[Result.OPENED])
+        case Channel.PAPER:
+            return seen[Result.PRINTED] > seen[Result.PULLED]
+        case Channel.OWN:
+            return seen[Result.COLLECTED] > seen[Result.BOUNCED]
+    return True
+
+
+def mark_returned(status: NoticeStatus, channel: Channel, *, by: ledger.Actor, now: datetime) -> None:
+    """The clock stays stopped: mailing to the last known address is notice (Regulation B, comment 9-3)."""
+    record(status, channel, Result.RETURNED, by=by, now=now)
+    message = "The post returned it. If you learn a new address, record it and reissue the notice."
+    move(status, State.SENT, cause="returned", message=message, by=by, now=now)
+
+
+def check_date(day: date, *, not_before: date, today: date) -> None:
+    if not not_before <= day <= today:
+        raise Refused(f"The date must be between {not_before} and {today}.")
 
 
 @transaction.atomic

@@ -16,8 +16,8 @@ from notices.decisions.outcomes import Mode, Outcome
 from notices.letters import gathering
 from notices.letters.models import Kind, Notice, NoticeStatus, State
 from notices.letters.models.notice import WITHOUT_REASONS
-from notices.letters.models.status import IN_HAND
-from notices.letters.states import move
+from notices.letters.models.status import IN_HAND, UNDER_WAY
+from notices.letters.states import mark_outdated, move
 from notices.phrasing.rulebook import Rulebook
 
 NOT_OWED = "not_owed"
@@ -71,8 +71,9 @@ def reconcile(*, dossier: Dossier, rulebook: Rulebook, now: datetime) -> list[No
             if notice.status.state in IN_HAND:
                 _set_clock(notice, owed, dossier, notices, rulebook)
     for notice in notices:
-        # An unopened link can be taken back, because its page checks the state before showing anything.
-        if notice.pk not in still_owed and notice.status.state in {*IN_HAND, State.LINK_SENT}:
+        if notice.pk in still_owed:
+            continue
+        if notice.status.state in IN_HAND or notice.status.can_be_recalled:
             move(
                 notice.status,
                 State.CANCELLED,
@@ -80,6 +81,8 @@ def reconcile(*, dossier: Dossier, rulebook: Rulebook, now: datetime) -> list[No
                 message="A later decision replaced it.",
                 now=now,
             )
+        elif notice.status.state in UNDER_WAY:
+            mark_outdated(notice.status, now=now)
     return notices
 
 

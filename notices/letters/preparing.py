@@ -73,6 +73,19 @@ def preview(*, notice: Notice, now: datetime) -> Prepared:
     )
 
 
+def still_stands(*, notice: Notice, dossier: Dossier, rulebook: Rulebook) -> bool:
+    """Whether a letter that is under way says, but for its date, what it would say today, and to whom."""
+    issued = notice.status.letter
+    prepared = prepare(notice=notice, dossier=dossier, rulebook=rulebook, render=False)
+    if prepared.hold or not prepared.content or not issued:
+        return False
+    facts = issued.content.facts
+    return (
+        prepared.content.facts.model_copy(update={"letter_date": facts.letter_date}) == facts
+        and issued.contact_id == dossier.contact(notice.applicant.party).pk
+    )
+
+
 def _is_issued(notice: Notice, prepared: Prepared, dossier: Dossier, rulebook: Rulebook) -> bool:
     issued = notice.status.letter
     return (

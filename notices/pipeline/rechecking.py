@@ -12,7 +12,7 @@ from notices.core.models import Proposal
 from notices.decisions.models import Docket, Override
 from notices.letters.holds import Remedy, causes
 from notices.letters.models import NoticeStatus, State
-from notices.letters.models.status import IN_HAND
+from notices.letters.models.status import OWED
 
 LARGE_RELEASE = 100
 
@@ -22,7 +22,7 @@ def after_approval(proposal: Proposal, now: datetime, **_: Any) -> None:
     if isinstance(proposal.draft, Override):
         Docket.reopen([proposal.draft.application_id], now=now)
         return
-    unsent = NoticeStatus.objects.filter(creditor=proposal.creditor_id, state__in=IN_HAND)
+    unsent = NoticeStatus.objects.filter(creditor=proposal.creditor_id, state__in=OWED)
     # A worker that is busy with a docket read the library before this change, so it must start again.
     busy = Docket.objects.filter(creditor=proposal.creditor_id, due_at__isnull=False, lease__isnull=False)
     applications = [*unsent.values_list("application_id", flat=True), *busy.values_list("pk", flat=True)]

@@ -18,9 +18,9 @@ from notices.decisions.models import Application, Docket
 from notices.letters import owed
 from notices.letters.issuing import issue
 from notices.letters.models import Kind, Notice, State
-from notices.letters.models.status import IN_HAND
-from notices.letters.preparing import Prepared, prepare
-from notices.letters.states import move
+from notices.letters.models.status import IN_HAND, OUTDATED, UNDER_WAY
+from notices.letters.preparing import Prepared, prepare, still_stands
+from notices.letters.states import mark_outdated, move
 from notices.phrasing.rulebook import Rulebook
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,9 @@ def settle_due(clock: Clock) -> int:
 
 def _settle(dossier: Dossier, lease: UUID, rulebook: Rulebook, clock: Clock) -> None:
     key = dossier.application.pk
+    if dossier.application.key.wrapped is None:  # purged, so it owes nothing
+        Docket.objects.filter(pk=key, lease=lease).update(due_at=None, lease=None)
+        return
     with transaction.atomic():
         if not Docket.begin(key, lease=lease, now=clock()):
             return
@@ -68,27 +71,52 @@ def _settle(dossier: Dossier, lease: UUID, rulebook: Rulebook, clock: Clock) -> 
             prepared[notice.pk] = None
         elif tries > MOST_TRIES:
             prepared[notice.pk] = Prepared(
-                hold=Hold("error", "Workers stopped each time they prepared this.")
+                hold=Hold("crash", "Workers stopped each time they prepared this.")
             )
         else:
             prepared[notice.pk] = prepare(notice=notice, dossier=dossier, rulebook=rulebook)
-    _store(dossier, lease, prepared, rulebook, clock())
+    changed = {
+        notice.pk
+        for notice in notices
+        if notice.status.state in UNDER_WAY
+        and notice.status.cause != OUTDATED
+        and (tries > MOST_TRIES or not still_stands(notice=notice, dossier=dossier, rulebook=rulebook))
+    }
+    _store(dossier, lease, prepared, changed, rulebook, clock())
 
 
 @transaction.atomic
 def _store(
-    dossier: Dossier, lease: UUID, prepared: dict[int, Prepared | None], rulebook: Rulebook, now: datetime
+    dossier: Dossier,
+    lease: UUID,
+    prepared: dict[int, Prepared | None],
+    changed: set[int],
+    rulebook: Rulebook,
+    now: datetime,
 ) -> None:
     mine = Docket.objects.filter(pk=dossier.application.pk, lease=lease)
     if not mine.update(due_at=None, lease=None, tries=0, decide_by=clocks.decision_deadline(dossier)):
         return
     for notice in owed.notices_of(dossier):  # read again, because an email may have gone meanwhile
+        if notice.status.state in UNDER_WAY:
+            _recall_if_changed(
+                notice, is_changed=notice.pk in changed, left_meanwhile=notice.pk in prepared, now=now
+            )
         if notice.pk not in prepared or notice.status.state not in IN_HAND:
             continue
         if result := prepared[notice.pk]:
             issue(notice=notice, prepared=result, dossier=dossier, rulebook=rulebook, now=now)
         else:
             move(notice.status, State.SCHEDULED, now=now)
+
+
+def _recall_if_changed(notice: Notice, *, is_changed: bool, left_meanwhile: bool, now: datetime) -> None:
+    if is_changed and not notice.status.can_be_recalled:
+        mark_outdated(notice.status, now=now)
+    elif is_changed or left_meanwhile:
+        if is_changed:
+            move(notice.status, State.WAITING, now=now)
+        Docket.reopen([notice.application_id], now=now)
 
 
 def _offer_is_open(notice: Notice, notices: list[Notice], today: date) -> bool:

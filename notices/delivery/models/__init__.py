@@ -1,3 +1,17 @@
+from notices.delivery.models.alert import Alert
+from notices.delivery.models.link import PageLink
+from notices.delivery.models.paper import PrintItem, PrintRun
 from notices.delivery.models.step import Channel, DeliveryStep, Result
+from notices.delivery.models.webhook import Webhook, WebhookCall
 
-__all__ = ["Channel", "DeliveryStep", "Result"]
+__all__ = [
+    "Alert",
+    "Channel",
+    "DeliveryStep",
+    "PageLink",
+    "PrintItem",
+    "PrintRun",
+    "Result",
+    "Webhook",
+    "WebhookCall",
+]

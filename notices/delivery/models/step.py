@@ -19,7 +19,18 @@ class Result(models.TextChoices):
     DEFERRED = "deferred", "Not accepted yet"
     UNKNOWN = "unknown", "Connection lost before an answer"
     REFUSED = "refused", "Refused by the mail server"
+    DELAYED = "delayed", "Delayed by the recipient's server"
+    DELIVERED = "delivered", "Delivered to the mailbox"
+    BOUNCED = "bounced"
+    WRONG_ANSWER = "wrong_answer", "Identity check failed"
+    OPENED = "opened", "Opened by the applicant"
+    RENEWED = "renewed", "New link requested"
+    PRINTED = "printed", "Downloaded for printing"
+    PULLED = "pulled", "Taken out of its print run"
+    HANDED_OVER = "handed_over", "Handed over for mailing"
+    COLLECTED = "collected"
     MAILED = "mailed"
+    RETURNED = "returned", "Returned undelivered"
 
 
 class DeliveryStep(OfApplication, Sealed):

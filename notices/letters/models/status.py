@@ -31,6 +31,10 @@ IN_HAND = {State.WAITING, State.SCHEDULED, State.HELD, *READY}  # it can still b
 UNDER_WAY = {State.LINK_SENT, State.PRINTING, State.COLLECTED}
 OWED = IN_HAND | UNDER_WAY  # its clock is running
 
+# Causes of a notice that is under way.
+PRINTED = "printed"  # its run was downloaded, so a paper copy may exist
+OUTDATED = "outdated"  # it is no longer what should go, but is out of our hands
+
 
 class Brake(models.Model):
     """Stops a creditor's notices, or those of one product, model or phrase. Their clocks run on."""
@@ -67,7 +71,10 @@ class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
 
     def free_to_go(self) -> Self:
         """Every channel asks this last: nothing changed since the letter was issued, and no brake is on."""
-        free = self.filter(application__docket__due_at=None)
+        return self.filter(application__docket__due_at=None).unpaused()
+
+    def unpaused(self) -> Self:
+        free = self
         for brake in Brake.objects.filter(lifted_at=None):
             free = free.exclude(brake.covers)
         return free
@@ -109,6 +116,11 @@ class NoticeStatus(Leased):
     @property
     def cause_title(self) -> str:
         return CAUSES[self.cause].title if self.cause in CAUSES else ""
+
+    @property
+    def can_be_recalled(self) -> bool:
+        """Under way, but nobody has seen it: a link's page checks the state before it shows anything."""
+        return self.state == State.LINK_SENT or (self.state == State.PRINTING and not self.cause)
 
     def is_late(self, today: date) -> bool:
         if self.deadline is None or self.is_shadow or self.state == State.CANCELLED:

@@ -1,0 +1,92 @@
+"""What applicants ask for after a notice. Each request is a case, open until it has an answer."""
+
+from datetime import date, datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.decisions import clocks
+from notices.decisions.models import Applicant, ApplicantRequest, Decision, Docket, RequestAnswer
+
+MOST_CHARACTERS = 2000
+
+
+def open_requests() -> QuerySet[ApplicantRequest]:
+    return ApplicantRequest.objects.filter(answer=None)
+
+
+def last_day_to_ask(notified_date: date) -> date:
+    """12 CFR 1002.9(a)(2)(ii) and 15 U.S.C. 1681m(b). An officer may still record a later request."""
+    return notified_date + clocks.TO_ASK
+
+
+@transaction.atomic
+def record_request(
+    *,
+    decision: Decision,
+    applicant: Applicant,
+    kind: str,
+    text: str,
+    received_date: date,
+    by: ledger.Actor,
+    now: datetime,
+) -> ApplicantRequest:
+    """Open a case, whose clock runs from the day on which the creditor received the request."""
+    application = decision.application
+    if isinstance(by, User):
+        require(by, Right.OPERATE, application.creditor_id)
+    if kind not in ApplicantRequest.Kind.values:
+        raise Refused("Say what the applicant asks for.")
+    if applicant.application_id != application.pk or applicant.is_guarantor:
+        raise Refused("Only an applicant on this application can make a request.")
+    if received_date > application.creditor.date_at(now):
+        raise Refused("The date of receipt cannot be in the future.")
+    if decision.decided_date and received_date < decision.decided_date:
+        raise Refused("The request cannot have come before the decision.")
+    Docket.lock([application.pk])
+    if open_requests().filter(decision=decision, applicant=applicant, kind=kind).exists():
+        raise Refused("This applicant already has such a request open.")
+    request = ApplicantRequest(
+        application=application,
+        decision=decision,
+        applicant=applicant,
+        kind=kind,
+        received_date=received_date,
+        deadline=received_date + clocks.TO_ANSWER,
+        recorded_at=now,
+        key=application.key,
+    ).seal(_within_limit(text))
+    ledger.add("request.recorded", request, by=by, now=now, kind=kind)
+    if kind == ApplicantRequest.Kind.REASONS:
+        Docket.reopen([application.pk], now=now)  # a statement of reasons is now owed
+    return request
+
+
+@transaction.atomic
+def answer_request(*, request: ApplicantRequest, text: str, by: ledger.Actor, now: datetime) -> RequestAnswer:
+    """Close a case with a record of what the applicant was told, and how."""
+    if isinstance(by, User):
+        require(by, Right.OPERATE, request.creditor_id)
+    if not text.strip():
+        raise Refused("Say what the applicant was told, and how.")
+    Docket.lock([request.application_id])
+    if not open_requests().filter(pk=request.pk).exists():
+        raise Refused("This request has already been answered.")
+    answer = RequestAnswer(
+        application=request.application,
+        request=request,
+        answered_by=by if isinstance(by, User) else None,
+        answered_at=now,
+        key=request.application.key,
+    ).seal(_within_limit(text))
+    return ledger.add("request.answered", answer, by=by, now=now)
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise Refused(f"Keep the text to {MOST_CHARACTERS:,} characters.")
+    return text.strip()

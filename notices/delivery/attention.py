@@ -1,0 +1,130 @@
+"""What needs an officer's attention. The home page, the alerts and the digest all ask here."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from notices.decisions.models import ApplicantRequest, Decision, Docket, RefusedRow
+from notices.decisions.requests import open_requests
+from notices.delivery.models import PrintItem, PrintRun
+from notices.lenders.models import Creditor, Product, ProductPolicy
+from notices.letters.models import NoticeStatus, State
+
+WARNING = timedelta(days=2)  # ahead of the last day for mailing, so that a weekend cannot hide it
+RUN_IS_SLOW = timedelta(days=2)
+RETURN_IS_NEWS = timedelta(days=7)
+
+
+class Concern(NamedTuple):
+    key: str
+    title: str
+    rows: QuerySet[Any]
+    is_urgent: bool = False  # a deadline has passed
+    is_alerted: bool = True  # otherwise it is routine, and only the digest lists it
+
+
+class SilentFeed(NamedTuple):
+    product: Product
+    since: date
+
+
+@dataclass
+class Attention:
+    creditor: Creditor
+    now: datetime
+
+    @cached_property
+    def today(self) -> date:
+        return self.creditor.date_at(self.now)
+
+    def concerns(self) -> list[Concern]:
+        """Everything but the silent feeds, the gravest first."""
+        return [
+            Concern("overdue", "Notices overdue", self.overdue(), is_urgent=True),
+            Concern("undecided_overdue", "Decisions overdue", self.undecided_overdue(), is_urgent=True),
+            Concern(
+                "requests_overdue", "Answers to requests overdue", self.requests_overdue(), is_urgent=True
+            ),
+            Concern("due_soon", "Notices that must go out soon", self.due_soon()),
+            Concern("undecided_due_soon", "Applications to decide soon", self.undecided_due_soon()),
+            Concern("requests_due_soon", "Requests to answer soon", self.requests_due_soon()),
+            Concern("held", "Notices held", self.held()),
+            Concern("refused_rows", "Refused rows waiting", self.refused_rows()),
+            Concern("unmailed_runs", "Print runs not yet mailed", self.unmailed_runs()),
+            Concern("returned", "Letters returned this week", self.returned()),
+            Concern("requests", "Open requests from applicants", self.requests()),
+            Concern("to_print", "Letters waiting for print", self.to_print(), is_alerted=False),
+        ]
+
+    def owed(self) -> QuerySet[NoticeStatus]:
+        """Every notice whose clock runs: also while it is held, paused, unopened or with the printer."""
+        return NoticeStatus.objects.filter(creditor=self.creditor).owed()
+
+    def held(self) -> QuerySet[NoticeStatus]:
+        return self.owed().filter(state=State.HELD)
+
+    def to_print(self) -> QuerySet[NoticeStatus]:
+        return self.owed().filter(state=State.TO_PRINT)
+
+    def overdue(self) -> QuerySet[NoticeStatus]:
+        return self.owed().filter(deadline__lt=self.today)
+
+    def due_soon(self) -> QuerySet[NoticeStatus]:
+        return self.owed().filter(deadline__gte=self.today, mail_by__lte=self.today + WARNING)
+
+    def undecided_overdue(self) -> QuerySet[Docket]:
+        return Docket.objects.filter(creditor=self.creditor, decide_by__lt=self.today)
+
+    def undecided_due_soon(self) -> QuerySet[Docket]:
+        return Docket.objects.filter(creditor=self.creditor, decide_by__range=(self.today, self._horizon))
+
+    def requests(self) -> QuerySet[ApplicantRequest]:
+        return open_requests().filter(application__creditor=self.creditor)
+
+    def requests_overdue(self) -> QuerySet[ApplicantRequest]:
+        return self.requests().filter(deadline__lt=self.today)
+
+    def requests_due_soon(self) -> QuerySet[ApplicantRequest]:
+        return self.requests().filter(deadline__range=(self.today, self._horizon))
+
+    def refused_rows(self) -> QuerySet[RefusedRow]:
+        return self.creditor.refused_rows.filter(resolved_at=None)
+
+    def unmailed_runs(self) -> QuerySet[PrintRun]:
+        return self.creditor.print_runs.filter(
+            stage__in=PrintRun.UNMAILED, started_at__lte=self.now - RUN_IS_SLOW
+        )
+
+    def returned(self) -> QuerySet[PrintItem]:
+        return PrintItem.objects.filter(
+            run__creditor=self.creditor, returned_date__gte=self.today - RETURN_IS_NEWS
+        )
+
+    def silent_feeds(self) -> list[SilentFeed]:
+        silent = []
+        for policy in self._policies:
+            if not (policy.quiet_days and policy.live_date):
+                continue
+            newest = policy.product.applications.order_by("pk").values_list("recorded_at", flat=True).last()
+            since = max(policy.live_date, self.creditor.date_at(newest) if newest else date.min)
+            quiet_from = self.today - timedelta(days=policy.quiet_days)
+            on_older_applications = Decision.objects.filter(
+                application__product=policy.product, decided_date__range=(quiet_from, self.today)
+            )
+            if since < quiet_from and not on_older_applications.exists():
+                silent.append(SilentFeed(policy.product, since))
+        return silent
+
+    @cached_property
+    def _policies(self) -> list[ProductPolicy]:
+        policies = ProductPolicy.in_effect(self.now).filter(product__creditor=self.creditor)
+        return list(policies.select_related("product"))
+
+    @cached_property
+    def _horizon(self) -> date:
+        """The last deadline that is near, given the time that the slowest product's mail takes."""
+        mailing_days = max((policy.mailing_days for policy in self._policies), default=0)
+        return self.today + timedelta(days=mailing_days) + WARNING

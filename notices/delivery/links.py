@@ -1,0 +1,164 @@
+"""Links to the applicant's page: what they ask for, and how they are made, renewed and opened."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from django.db import transaction
+
+from notices.core.background import nudge
+from notices.core.errors import Refused
+from notices.decisions.models import Contact
+from notices.decisions.schema import ContactDetails
+from notices.delivery import steps
+from notices.delivery.models import Channel, PageLink, Result
+from notices.letters.handling import locked
+from notices.letters.models import IssuedLetter, Notice, NoticeStatus, State
+from notices.letters.models.status import OUTDATED
+
+APPLICANT = "applicant"
+LIFE = timedelta(days=30)
+RENEWALS_A_DAY = 3
+WRONG_ANSWERS_AN_HOUR = 5
+MOST_WRONG_ANSWERS = 15  # in a row: four digits would not survive unlimited hours
+OPENABLE = {State.TO_EMAIL, State.LINK_SENT, State.TO_PRINT, State.PRINTING}
+
+
+class Unavailable(Refused):
+    """The notice is cancelled, paused or being changed."""
+
+
+class TooManyTries(Refused):
+    pass
+
+
+class LockedOut(Refused):
+    pass
+
+
+class Question(NamedTuple):
+    about: Literal["id_last4", "postal_code"]
+    answer: str
+
+    def is_answered_by(self, text: str) -> bool:
+        given = _plain_postal_code(text) if self.about == "postal_code" else "".join(text.split())
+        return hmac.compare_digest(given.encode(), self.answer.encode())
+
+
+def question_for(details: ContactDetails, letter: IssuedLetter) -> Question | None:
+    """Something that the applicant knows and the email does not say, if we hold any such thing."""
+    if details.id_last4:
+        return Question("id_last4", details.id_last4)
+    code = _plain_postal_code(details.postal_code)
+    # The email prints the creditor's own address, whose postal code a neighbour shares.
+    if code and code not in re.sub(r"[\W_]", "", letter.profile.address).upper():
+        return Question("postal_code", code)
+    return None
+
+
+def _plain_postal_code(text: str) -> str:
+    code = re.sub(r"[\W_]", "", text).upper()
+    if code.isdigit():  # ZIP+4, or a ZIP code whose leading zeros a spreadsheet dropped
+        return code[:5] if len(code) == 9 else code.zfill(5)
+    return code
+
+
+def first_link(letter: IssuedLetter) -> PageLink | None:
+    return letter.links.filter(is_renewal=False).select_related("key", "contact__key").first()
+
+
+def make_link(letter: IssuedLetter, contact: Contact, *, is_renewal: bool = False, now: datetime) -> PageLink:
+    token = secrets.token_urlsafe(24)
+    link = PageLink(
+        letter=letter,
+        contact=contact,
+        key=letter.key,
+        digest=_digest(token),
+        is_renewal=is_renewal,
+        created_at=now,
+        expires_date=letter.application.creditor.date_at(now) + LIFE,
+        due_at=now if is_renewal else None,
+    ).seal(token)
+    link.save()
+    return link
+
+
+def find_link(token: str) -> PageLink | None:
+    links = PageLink.objects.filter(digest=_digest(token), key__wrapped__isnull=False)
+    return links.select_related(
+        "contact__key", "letter__key", "letter__profile", "letter__notice__application__creditor"
+    ).first()
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def contact_on_record(notice: Notice) -> Contact:
+    return Contact.objects.filter(applicant=notice.applicant_id).select_related("key").latest("pk")
+
+
+def has_expired(link: PageLink, *, now: datetime) -> bool:
+    """A link also ends with the address it went to, which may have been someone else's."""
+    notice = link.letter.notice
+    is_old = notice.application.creditor.date_at(now) > link.expires_date
+    return is_old or link.contact.details.email != contact_on_record(notice).details.email
+
+
+def showable(notice: Notice) -> NoticeStatus | None:
+    """The notice's status, if its page may show it now."""
+    statuses = NoticeStatus.objects.filter(pk=notice.pk).exclude(letter=None).exclude(cause=OUTDATED)
+    statuses = statuses.select_related("notice__application__creditor", "letter__key", "letter__profile")
+    if sent := statuses.filter(state=State.SENT).unpaused().first():
+        return sent
+    # 15 U.S.C. 7001(c): reading it here is notice only while consent stands.
+    if not contact_on_record(notice).details.email_consent:
+        return None
+    return statuses.filter(state__in=OPENABLE).free_to_go().first()
+
+
+@transaction.atomic
+def open_link(*, link: PageLink, answer: str, now: datetime) -> bool:
+    """Check the applicant's answer. The right one opens the notice, which stops its clock."""
+    notice = link.letter.notice
+    locked(NoticeStatus.objects.filter(pk=notice.pk))
+    status = showable(notice)
+    question = question_for(contact_on_record(notice).details, link.letter)
+    if status is None or question is None or has_expired(link, now=now):
+        raise Unavailable
+    _limit_guesses(notice, now)
+    if not question.is_answered_by(answer):
+        steps.record(status, Channel.LINK, Result.WRONG_ANSWER, by=APPLICANT, now=now)
+        return False
+    steps.record(status, Channel.LINK, Result.OPENED, by=APPLICANT, now=now)
+    if status.state != State.SENT:
+        today = notice.application.creditor.date_at(now)
+        steps.mark_sent(status, Channel.LINK, on=today, by=APPLICANT, now=now)
+    return True
+
+
+def _limit_guesses(notice: Notice, now: datetime) -> None:
+    """Counted for the notice, so that a renewed link brings no new guesses."""
+    last_opened = notice.steps.filter(result=Result.OPENED).order_by("pk").values_list("pk", flat=True).last()
+    wrong = notice.steps.filter(result=Result.WRONG_ANSWER, pk__gt=last_opened or 0)
+    times = list(wrong.values_list("at", flat=True))
+    if len(times) >= MOST_WRONG_ANSWERS:
+        raise LockedOut
+    if sum(at > now - timedelta(hours=1) for at in times) >= WRONG_ANSWERS_AN_HOUR:
+        raise TooManyTries
+
+
+@transaction.atomic
+def renew_link(*, link: PageLink, now: datetime) -> None:
+    """Queue a new link to the address on record. Whoever asks is not told whether one will go."""
+    notice = link.letter.notice
+    locked(NoticeStatus.objects.filter(pk=notice.pk))
+    status, contact = showable(notice), contact_on_record(notice)
+    recent = notice.steps.filter(result=Result.RENEWED, at__gt=now - timedelta(days=1))
+    if status and contact.details.email and contact.details.email_consent and recent.count() < RENEWALS_A_DAY:
+        make_link(link.letter, contact, is_renewal=True, now=now)
+        steps.record(status, Channel.LINK, Result.RENEWED, by=APPLICANT, now=now)
+        nudge()
