@@ -3,12 +3,14 @@
 import random
 from collections.abc import Iterator
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from notices.demo.credit_models import INPUTS, Trained
 from notices.demo.lender import INQUIRIES
+from scoring.tables import write_csv
 
 Row = dict[str, Any]
 
@@ -21,7 +23,7 @@ STREETS = ("Example Street", "Sample Avenue", "Fictional Way", "Placeholder Lane
 def decisions(*, loans: pd.DataFrame, models: tuple[Trained, Trained], count: int, today: date) -> list[Row]:
     """One row for each decision, oldest first, under the column names of a decisions file."""
     chance = random.Random(0)
-    chosen = loans.sample(count, random_state=0).reset_index(drop=True)
+    chosen = loans.sample(count, replace=count > len(loans), random_state=0).reset_index(drop=True)
     risks = [model.risk(chosen) for model in models]
     rows = []
     for number, loan in enumerate(chosen.to_dict("records")):
@@ -44,8 +46,13 @@ def decisions(*, loans: pd.DataFrame, models: tuple[Trained, Trained], count: in
                 **{name: None if pd.isna(loan[name]) else loan[name] for name in INPUTS},
             }
         )
-    _add_cases(rows, chance)
     return rows
+
+
+def write(rows: list[Row], path: Path) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(write_csv([columns, *([row.get(name) for name in columns] for row in rows)]))
 
 
 def _person(number: int, state: str, decided: date, chance: random.Random) -> Row:
@@ -84,7 +91,7 @@ def _report(loan: dict[Any, Any], risk: float, decided: date, chance: random.Ran
     }
 
 
-def _add_cases(rows: list[Row], chance: random.Random) -> None:
+def add_cases(rows: list[Row]) -> None:
     """Bend some rows into the other kinds of decision, and a few into holds that are worth seeing."""
     denied: Iterator[Row] = (row for row in rows[::-2] + rows[-2::-2] if row["outcome"] == "denied")
     approved: Iterator[Row] = (row for row in rows[::-1] if row["outcome"] == "approved")
@@ -119,8 +126,13 @@ def _add_cases(rows: list[Row], chance: random.Random) -> None:
         row["respond_by_date"] = row["decided_date"] + timedelta(days=30)
     bend(approved, outcome="pending", **no_model)
     bend(approved, outcome="withdrawn", withdrawal_statement="By telephone", **no_model)
-    joint = bend(denied)
-    partner = _person(len(rows), joint.get("state", ""), rows[-1]["decided_date"], chance)
+    if joint := next(denied, None):
+        add_co_applicant(joint)
+
+
+def add_co_applicant(joint: Row) -> None:
+    number = 100_000 + int(joint["reference"].rpartition("-")[2])
+    partner = _person(number, joint["state"], joint["decided_date"], random.Random(number))
     partner |= {name: value for name, value in joint.items() if name.startswith("bureau")} | {
         "bureau_score": 701
     }

@@ -18,7 +18,6 @@ from notices.decisions.models import Contact
 from notices.demo import applicants, credit_models, lender
 from notices.lenders.models import Creditor
 from notices.pipeline.worker import work_until_idle
-from scoring.tables import write_csv
 
 SET_UP_BEFORE = timedelta(days=60)
 
@@ -55,9 +54,8 @@ def seed(*, count: int, now: datetime, report: Callable[[str, int], None]) -> No
 
     today = creditor.date_at(now)
     rows = applicants.decisions(loans=loans, models=models, count=count, today=today)
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    with decisions_file().open("w", encoding="utf-8", newline="") as file:
-        file.writelines(write_csv([columns, *([row.get(name) for name in columns] for row in rows)]))
+    applicants.add_cases(rows)
+    applicants.write(rows, decisions_file())
 
     def age(row: Incoming) -> timedelta:
         return today - rows[row.line - 2]["decided_date"]

@@ -1,6 +1,7 @@
 """The database is the queue of record: a row is work while it has a `due_at`."""
 
 from datetime import datetime, timedelta
+from operator import itemgetter
 from typing import Self
 from uuid import UUID, uuid4
 
@@ -29,7 +30,8 @@ class Leased(models.Model):
             return lease, []
         with transaction.atomic():
             free = due.select_for_update(skip_locked=True, of=["self"])
-            keys = list(free.values_list("pk", flat=True)[:limit])
+            # A row that was tried before may be what killed the last worker, so the others go first.
+            keys = [key for key, _ in sorted(free.values_list("pk", "tries")[:limit], key=itemgetter(1))]
             cls._default_manager.filter(pk__in=keys).update(lease=lease, due_at=now + LEASE)
         return lease, keys
 
