@@ -20,6 +20,8 @@ REASONBOOK_HOME = Path(env.str("REASONBOOK_HOME", "reasonbook-data")).resolve()
 REASONBOOK_URL = env.str("REASONBOOK_URL", "http://127.0.0.1:8000").rstrip("/")
 REASONBOOK_MASTER_KEY = env.str("REASONBOOK_MASTER_KEY", "")
 REASONBOOK_API_RATE = env.int("REASONBOOK_API_RATE", 3000)  # requests a minute, for each key
+REASONBOOK_ALERTS = env.bool("REASONBOOK_ALERTS", True)
+REASONBOOK_PRIVATE_WEBHOOKS = env.bool("REASONBOOK_PRIVATE_WEBHOOKS", False)
 REDIS_URL = env.str("REDIS_URL", "")
 
 # Lazy, because the master key does not exist until `setup` has run.
@@ -37,6 +39,7 @@ INSTALLED_APPS = [
     "notices.demo",
     "notices.workbench",
     "notices.api",
+    "notices.oversight",
     "notices.pipeline",
     "notices.delivery",
     "notices.letters",

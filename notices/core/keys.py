@@ -56,6 +56,11 @@ def master_key() -> MasterKey:
     return MasterKey(settings.REASONBOOK_MASTER_KEY or key_file().read_text())
 
 
+def trusted_public_keys() -> list[str]:
+    """The keys, in hex, whose signatures are this installation's own. They never come from the database."""
+    return [master_key().signing.public_key().public_bytes_raw().hex()]
+
+
 def create_master_key() -> None:
     with os.fdopen(os.open(key_file(), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(base64.urlsafe_b64encode(secrets.token_bytes(32)) + b"\n")

@@ -89,8 +89,7 @@ class Rulebook:
             return factor
         raise Hold("unknown_factor", f"Add the key factor “{code}” to the table of the bureau “{bureau}”.")
 
-    def wording(self, reason: str, language: str, situation: str = ANY) -> Wording:
-        """The wording for the situation, or else the any-value wording, which is true of everyone."""
+    def situations(self, reason: str, language: str) -> dict[str, Wording]:
         if (reason, language) not in self._wordings:
             approved = Wording.in_effect(self.now).filter(
                 phrase__reason=self.reasons[reason], phrase__language=language, retired=False
@@ -98,7 +97,11 @@ class Rulebook:
             self._wordings[reason, language] = {
                 w.phrase.situation: w for w in approved.select_related("phrase")
             }
-        wordings = self._wordings[reason, language]
+        return self._wordings[reason, language]
+
+    def wording(self, reason: str, language: str, situation: str = ANY) -> Wording:
+        """The wording for the situation, or else the any-value wording, which is true of everyone."""
+        wordings = self.situations(reason, language)
         if wording := wordings.get(situation) or wordings.get(ANY):
             return wording
         raise Hold(

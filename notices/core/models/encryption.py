@@ -44,11 +44,14 @@ class DataKey(models.Model):
         key.save()
         return key
 
-    @cached_property
-    def _cipher(self) -> AESGCM:
+    def unwrap(self) -> bytes:
         if self.wrapped is None:
             raise Purged("This personal data was purged at the end of its retention period.")
-        return AESGCM(aes_key_unwrap(master_key().wrapping, bytes(self.wrapped)))
+        return aes_key_unwrap(master_key().wrapping, bytes(self.wrapped))
+
+    @cached_property
+    def _cipher(self) -> AESGCM:
+        return AESGCM(self.unwrap())
 
     def encrypt(self, plain: bytes) -> bytes:
         nonce = os.urandom(NONCE_BYTES)

@@ -5,6 +5,9 @@ from django.db import models
 
 from notices.core.models.record import Record
 
+# The events that say who saw or took personal data.
+ACCESS = models.Q(name__endswith=".viewed") | models.Q(name__endswith=".exported")
+
 
 class Checkpoint(Record):
     """A signed batch of events, chained to the batch before it."""
@@ -39,7 +42,10 @@ class Event(Record):
     checkpoint = models.ForeignKey(Checkpoint, models.PROTECT, null=True, related_name="events")
 
     class Meta:
-        indexes = [models.Index(fields=["subject_type", "subject_id"], name="event_by_subject")]
+        indexes = [
+            models.Index(fields=["subject_type", "subject_id"], name="event_by_subject"),
+            models.Index(fields=["creditor_id", "id"], condition=ACCESS, name="event_of_access"),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -16,8 +16,13 @@ from notices.phrasing.rulebook import Rulebook
 
 def find_reasons(*, decision: Decision, dossier: Dossier, rulebook: Rulebook) -> ReasonSet:
     """Return the reasons, unsaved, or raise the Hold that stands in their way."""
+    return reasons_under(decision, dossier, rulebook, Override.current(decision, rulebook.now))
+
+
+def reasons_under(
+    decision: Decision, dossier: Dossier, rulebook: Rulebook, override: Override | None
+) -> ReasonSet:
     policy = rulebook.policy(dossier.application.product)
-    override = Override.current(decision, rulebook.now)
     release = None
     try:
         release = _deciding_release(decision, rulebook)

@@ -1,0 +1,75 @@
+"""Who approved what, as of any date, read from the fixed versions themselves."""
+
+import heapq
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+from django.apps import apps
+from django.db.models import Exists, F, OuterRef, Q
+
+from notices.core.errors import Refused
+from notices.core.models import Proposal, Version
+from notices.core.values import Value
+from notices.lenders.models import Creditor
+
+
+class Approval(Value):
+    proposal: int
+    kind: str
+    title: str
+    version: int
+    authors: list[str]  # none for starter wording that nobody edited
+    approver: str
+    approved_at: datetime
+    effective_at: datetime
+    in_effect: bool
+    self_approved: bool
+
+
+def version_models() -> dict[str, type[Version]]:
+    return {model._meta.label_lower: model for model in apps.get_models() if issubclass(model, Version)}
+
+
+def approvals_as_of(
+    *, creditor: Creditor, day: date, kind: str = "", only: str = "", before: int | None = None
+) -> Iterator[Approval]:
+    """Everything approved by the end of `day`, newest proposal first.
+
+    `only` is "in_effect" or "self_approved". `before` is a cursor: the last `proposal` already seen.
+    """
+    if kind not in ("", *version_models()):
+        raise Refused(f"The kind must be one of: {', '.join(version_models())}.")
+    moment = datetime.combine(day, time.max, ZoneInfo(creditor.time_zone))
+    wanted = Q(proposal__creditor_id=creditor.pk, approved_at__lte=moment)
+    wanted &= Q(**{only: True}) if only else Q()
+    wanted &= Q(proposal__lt=before) if before else Q()
+    streams = [
+        _approvals(model, wanted, moment) for label, model in version_models().items() if kind in ("", label)
+    ]
+    return heapq.merge(*streams, key=lambda approval: -approval.proposal)
+
+
+def _approvals(model: type[Version], wanted: Q, moment: datetime) -> Iterator[Approval]:
+    authorship = Proposal.authors.through.objects.filter(
+        proposal=OuterRef("proposal"), user=OuterRef("approver")
+    )
+    versions = model._default_manager.annotate(
+        in_effect_then=Exists(model.in_effect(moment).filter(pk=OuterRef("pk"))),
+        self_approved=Q(author__isnull=False, author=F("approver")) | Exists(authorship),
+    ).alias(in_effect=F("in_effect_then"))
+    rows = versions.filter(wanted).select_related("proposal", "author", "approver").defer("proposal__content")
+    for row in rows.prefetch_related("proposal__authors").order_by("-proposal").iterator(chunk_size=100):
+        authors = filter(None, {row.author, *row.proposal.authors.all()})
+        yield Approval(
+            proposal=row.proposal_id,
+            kind=str(model._meta.verbose_name).capitalize(),
+            title=row.proposal.title,
+            version=row.number,
+            authors=sorted(author.username for author in authors),
+            approver=row.approver.username,
+            approved_at=row.approved_at,
+            effective_at=row.effective_at,
+            in_effect=row.in_effect_then,
+            self_approved=row.self_approved,
+        )

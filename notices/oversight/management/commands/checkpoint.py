@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from notices.core import commands
+from notices.core.keys import trusted_public_keys
+from notices.oversight.checkpoints import newest_checkpoint
+
+
+class Command(commands.Command):
+    help = "Adds the ledger's newest checkpoint to a file that you keep elsewhere, and prints the public key."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        checkpoint = newest_checkpoint(now=timezone.now())
+        with options["file"].open("a", encoding="utf-8") as file:
+            file.write(checkpoint.model_dump_json() + "\n")
+        self.stdout.write(f"Added checkpoint {checkpoint.number:,} to {options['file']}.")
+        for key in trusted_public_keys():
+            self.stdout.write(f"Public key: {key}")

@@ -1,0 +1,178 @@
+"""The one definition of an auditor's criteria, shared by the workbench, the API and the commands."""
+
+import hashlib
+import heapq
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce, TruncDate
+
+from notices import law
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.keys import master_key
+from notices.core.models import SearchHash, User
+from notices.core.rights import Right, require
+from notices.decisions.models import Application, CitedReason, Decision, Override
+from notices.decisions.outcomes import Mode, Outcome
+from notices.delivery.models import Channel
+from notices.lenders.models import Creditor, Product
+from notices.letters.models import NoticeStatus, PrintedWording, State
+from notices.phrasing.models import Reason, Wording
+
+MOST_IN_SAMPLE = 1000
+YES_OR_NO = [("true", "Yes"), ("false", "No")]
+
+Decisions = QuerySet[Decision]
+
+
+class DateInput(forms.DateInput):
+    input_type = "date"
+
+
+class Criteria(filters.FilterSet):
+    """Each criterion narrows the creditor's decisions. One about notices matches any of a decision's."""
+
+    since = filters.DateFilter(method="by_date", widget=DateInput, label="Decided from")
+    until = filters.DateFilter(method="by_date", widget=DateInput, label="Decided to")
+    product = filters.ModelChoiceFilter(
+        "application__product", queryset=Product.objects.none(), to_field_name="code", label="Product"
+    )
+    state = filters.ChoiceFilter(choices=list(law.STATES.items()), label="Applicant's state")
+    outcome = filters.ChoiceFilter(choices=Outcome.choices, label="Outcome")
+    reason = filters.ModelChoiceFilter(
+        method="by_reason", queryset=Reason.objects.none(), to_field_name="code", label="Reason"
+    )
+    model = filters.CharFilter("model_label", "iexact", label="Model version", max_length=80)
+    wording = filters.ModelChoiceFilter(
+        method="by_wording", queryset=Wording.objects.none(), label="Phrase version"
+    )
+    decider = filters.CharFilter(lookup_expr="iexact", label="Decider", max_length=80)
+    channel = filters.ChoiceFilter(method="by_status", choices=Channel.choices, label="Sent by")
+    notice_state = filters.ChoiceFilter(method="by_status", choices=State.choices, label="Notice")
+    late = filters.ChoiceFilter(method="by_lateness", choices=YES_OR_NO, label="Late or overdue")
+    overridden = filters.ChoiceFilter(method="by_override", choices=YES_OR_NO, label="Reasons by hand")
+    mode = filters.ChoiceFilter(choices=Mode.choices, label="Mode")
+    reference = filters.CharFilter(method="by_reference", label="Reference", max_length=80)
+    # A keyed hash from `person_digest`, so that no name or address is ever part of a query string.
+    who = filters.CharFilter(method="by_person", widget=forms.HiddenInput, max_length=200)
+
+    def __init__(self, data: Mapping[str, Any], *, creditor: Creditor, now: datetime) -> None:
+        super().__init__(data, Decision.objects.filter(creditor=creditor))
+        self.creditor, self.today = creditor, creditor.date_at(now)
+        wordings = Wording.objects.filter(phrase__reason__creditor=creditor).select_related("phrase__reason")
+        self.filters["product"].queryset = creditor.products.all()
+        self.filters["reason"].queryset = creditor.reasons.all()
+        self.filters["wording"].queryset = wordings.order_by("phrase__reason__name", "phrase", "number")
+        for choice in self.filters.values():
+            if isinstance(choice, filters.ChoiceFilter):
+                choice.extra["empty_label"] = "Any"
+        self.form.fields["wording"].label_from_instance = lambda row: f"{row.phrase}, version {row.number}"
+
+    def by_date(self, rows: Decisions, name: str, day: date) -> Decisions:
+        # A withdrawal or a pending application may have no decision date, and must not fall out of a period.
+        bound = "gte" if name == "since" else "lte"
+        rows = rows.alias(other_date=Coalesce("completed_date", "received_date", TruncDate("recorded_at")))
+        undated = Q(decided_date=None, **{f"other_date__{bound}": day})
+        return rows.filter(Q(**{f"decided_date__{bound}": day}) | undated)
+
+    def by_reason(self, rows: Decisions, name: str, reason: Reason) -> Decisions:
+        return rows.filter(
+            Exists(CitedReason.objects.filter(reason=reason, reason_set__decision=OuterRef("pk")))
+        )
+
+    def by_wording(self, rows: Decisions, name: str, wording: Wording) -> Decisions:
+        printed = PrintedWording.objects.filter(wording=wording, letter__notice__decision=OuterRef("pk"))
+        return rows.filter(Exists(printed))
+
+    def by_status(self, rows: Decisions, name: str, value: str) -> Decisions:
+        return rows.filter(Exists(_statuses().filter(**{name.removeprefix("notice_"): value})))
+
+    def by_lateness(self, rows: Decisions, name: str, answer: str) -> Decisions:
+        missed = Q(sent_date__gt=F("deadline")) | Q(sent_date=None, deadline__lt=self.today)
+        notices = _statuses().filter(missed, is_shadow=False).exclude(state=State.CANCELLED)
+        undecided = Q(
+            outcome=Outcome.PENDING, application__in=overdue_applications(self.creditor, self.today)
+        )
+        late = Q(Exists(notices)) | undecided
+        return rows.filter(late if answer == "true" else ~late)
+
+    def by_override(self, rows: Decisions, name: str, answer: str) -> Decisions:
+        overridden = Q(pk__in=Override.objects.values("decision"))
+        return rows.filter(overridden if answer == "true" else ~overridden)
+
+    def by_reference(self, rows: Decisions, name: str, reference: str) -> Decisions:
+        return rows.filter(application__creditor=self.creditor, application__reference=reference)
+
+    def by_person(self, rows: Decisions, name: str, digest: str) -> Decisions:
+        return rows.filter(application__key__in=SearchHash.objects.filter(digest=digest).values("key"))
+
+
+def _statuses() -> QuerySet[NoticeStatus]:
+    return NoticeStatus.objects.filter(notice__decision=OuterRef("pk"))
+
+
+def overdue_applications(creditor: Creditor, today: date) -> QuerySet[Application]:
+    """Those whose 30 days ran out with no decision."""
+    return Application.objects.filter(docket__creditor=creditor, docket__decide_by__lt=today)
+
+
+def person_digest(name_or_email: str) -> str:
+    """The value of the criterion `who` that finds a whole name or email address."""
+    return master_key().search_hash(name_or_email)
+
+
+@dataclass(frozen=True)
+class Selection:
+    creditor: Creditor
+    decisions: Decisions
+    stated: dict[str, str]  # the criteria as an export or the ledger may repeat them
+
+
+def select(
+    *,
+    creditor: Creditor,
+    criteria: Mapping[str, str],
+    sample: int | None = None,
+    seed: str = "",
+    by: ledger.Actor,
+    now: datetime,
+) -> Selection:
+    """The matches. A criterion that is misspelt or empty is refused: ignoring it would widen the answer."""
+    if isinstance(by, User):
+        require(by, Right.VIEW_DECISIONS, creditor.pk)
+    if unknown := sorted(set(criteria) - set(Criteria.base_filters)):
+        raise Refused(f"There is no criterion named {', '.join(unknown)}.")
+    if blank := [name for name, value in criteria.items() if not value.strip()]:
+        raise Refused(f"The criterion {blank[0]} is empty. Leave it out to match everything.")
+    found = Criteria(criteria, creditor=creditor, now=now)
+    if not found.is_valid():
+        raise Refused(" ".join(f"{name}: {' '.join(texts)}" for name, texts in found.errors.items()))
+    stated = dict(criteria)
+    if "who" in stated:
+        stated["who"] = "one person"
+        ledger.log("applicants.viewed", creditor, by=by, now=now)  # it tells whether this person applied
+    if sample is None:
+        return Selection(creditor, found.qs, stated)
+    return Selection(creditor, _draw(found.qs, sample, seed), stated | {"sample": str(sample), "seed": seed})
+
+
+def _draw(decisions: Decisions, size: int, seed: str) -> Decisions:
+    """The decisions with the lowest SHA-256 of seed, reference and decision id, a line each.
+
+    The draw depends on nothing in the database but these, so anyone can repeat it from an export.
+    """
+    if not 1 <= size <= MOST_IN_SAMPLE:
+        raise Refused(f"A sample holds 1 to {MOST_IN_SAMPLE:,} decisions.")
+    if not seed:
+        raise Refused("Give a seed: any word or number, which draws the same sample again.")
+    names = decisions.values_list("pk", "application__reference", "label").iterator()
+    drawn = heapq.nsmallest(
+        size, names, key=lambda row: hashlib.sha256(f"{seed}\n{row[1]}\n{row[2]}".encode()).digest()
+    )
+    return Decision.objects.filter(pk__in=[row[0] for row in drawn])

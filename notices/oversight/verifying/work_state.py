@@ -1,0 +1,53 @@
+"""Checks the rows that may change, and that an auditor relies on, against the events that changed them."""
+
+import json
+from collections.abc import Iterator
+
+from notices.decisions.models import Application
+from notices.letters.models import Notice, NoticeStatus, State
+from notices.letters.states import proof_of_sending
+from notices.oversight.models import LegalHold
+from notices.oversight.verifying.records import events_about, named, side_by_side
+
+
+def faults() -> Iterator[str]:
+    yield from _status_faults()
+    yield from _hold_faults()
+    lost = Application.objects.filter(key__wrapped=None, tombstone=None)
+    for key in lost.values_list("pk", flat=True).iterator():
+        yield f"{named(Application, key)} has lost its data key, and no purge destroyed it."
+
+
+def _status_faults() -> Iterator[str]:
+    states = {"notice.opened": State.WAITING} | {f"notice.{state}": state for state in State}
+    events = events_about(Notice).filter(name__in=states).values_list("subject_id", "name", "data")
+    statuses = ((status.pk, status) for status in NoticeStatus.objects.order_by("pk").iterator())
+    for key, status, moves in side_by_side(statuses, ((row[0], row[1:]) for row in events.iterator())):
+        name, data = moves[-1] if moves else ("notice.opened", "")
+        if status is None:
+            yield f"{named(NoticeStatus, key)} was removed."
+        elif status.state != states[name]:
+            yield f"{named(NoticeStatus, key)} was edited: the ledger's last word on it is {name}."
+        elif status.state == State.SENT and not _states(data, proof_of_sending(status)):
+            yield f"{named(NoticeStatus, key)} was edited: it is not what the ledger says was sent, or when."
+
+
+def _states(data: str, facts: dict[str, object]) -> bool:
+    try:
+        return facts.items() <= json.loads(data).items()
+    except (ValueError, AttributeError):
+        return False
+
+
+def _hold_faults() -> Iterator[str]:
+    holds = ((hold.pk, hold) for hold in LegalHold.objects.order_by("pk").iterator())
+    events = ((event.subject_id, event) for event in events_about(LegalHold).iterator())
+    for key, hold, history in side_by_side(holds, events):
+        if hold is None:
+            yield f"{named(LegalHold, key)} was removed."
+        elif not history or not (
+            (history[-1].name == "legal_hold.lifted") == bool(hold.lifted_at)
+            and (history[0].creditor_id, history[0].application_id) == (hold.creditor_id, hold.application_id)
+            and _states(history[0].data, {"product": hold.product_id})
+        ):
+            yield f"{named(LegalHold, key)} was edited."

@@ -1,0 +1,126 @@
+"""How long records are kept, and the legal holds that keep them longer."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from notices.core import approvals
+from notices.core.rights import Right
+from notices.decisions.models import Application
+from notices.lenders.models import Creditor, Product
+from notices.oversight import holds
+from notices.oversight.models import LegalHold, RetentionPolicy
+from notices.oversight.retention import Schedule
+from notices.workbench.pages import confirm, done, log_view, page, posted, refusals
+from notices.workbench.paging import paged
+from notices.workbench.routing import Menu, Visit, link, screen
+
+
+class PeriodsForm(forms.ModelForm[RetentionPolicy]):
+    class Meta:
+        model = RetentionPolicy
+        fields = ["consumer_months", "business_months"]
+
+
+class HoldForm(forms.Form):
+    matter = forms.CharField(
+        max_length=300, help_text="The investigation, suit or request. It is kept encrypted."
+    )
+    product = forms.ModelChoiceField(Product.objects.none(), required=False, empty_label="Every product")
+    application = forms.CharField(
+        label="Only the application with this reference", required=False, max_length=80
+    )
+
+    def __init__(self, data: Any, creditor: Creditor) -> None:
+        super().__init__(data)
+        self.creditor = creditor
+        self.fields["product"].queryset = creditor.products.all()  # type: ignore[attr-defined]
+
+    def clean_application(self) -> Application | None:
+        reference = self.cleaned_data["application"]
+        application = self.creditor.applications.filter(reference=reference).first()
+        if reference and not application:
+            raise forms.ValidationError("No application has this reference.")
+        return application
+
+
+@screen("retention/", Right.VIEW_DECISIONS, menu=Menu("Audit", "Retention", "inventory_2", 40))
+def retention(request: Visit) -> HttpResponse:
+    schedule = Schedule(request.creditor, request.now)
+    rows = paged(request, request.creditor.legal_holds.select_related("key", "product", "application"))
+    if rows:
+        log_view(request, request.creditor)  # a matter often names an applicant
+    reference = request.GET.get("reference", "").strip()
+    application = (
+        request.creditor.applications.filter(reference=reference).first() if reference.isprintable() else None
+    )
+    return page(
+        request,
+        "admin/audit/retention.html",
+        title="Retention",
+        lead="Personal data is kept for the longest period that applies. Only the purge command destroys it.",
+        own=RetentionPolicy.current(request.creditor, request.now),
+        proposal=approvals.open_proposal(RetentionPolicy, request.creditor),
+        additions=[rule for rule in schedule.additions if rule.retention_months],
+        holds=rows,
+        reference=reference,
+        application=application,
+        term=next(schedule.terms([application.pk]), None) if application else None,
+    )
+
+
+@screen("retention/periods/", Right.PROPOSE, post=Right.PROPOSE, under="retention")
+def retention_periods(request: Visit) -> HttpResponse:
+    current = RetentionPolicy.current(request.creditor, request.now)
+    form = PeriodsForm(
+        posted(request), instance=current.revised() if current else RetentionPolicy(creditor=request.creditor)
+    )
+    if form.is_valid():
+        with refusals(form):
+            proposal = approvals.propose(draft=form.instance, by=request.user, now=request.now)
+            return done(request, "Sent for approval.", "proposal", proposal.pk)
+    return confirm(
+        request,
+        title="Your own retention periods",
+        lead="They count once a second person approves them, and can only be longer than the law's.",
+        form=form,
+        button="Send for approval",
+        back=link(request, "retention"),
+    )
+
+
+@screen("retention/holds/new/", Right.PROPOSE, post=Right.PROPOSE, under="retention")
+def place_legal_hold(request: Visit) -> HttpResponse:
+    form = HoldForm(posted(request), request.creditor)
+    if form.is_valid():
+        with refusals(form):
+            holds.place_hold(creditor=request.creditor, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "The hold is in force.", "retention")
+    return confirm(
+        request,
+        title="Place a legal hold",
+        lead="It counts at once, and also covers later applications. Notices are still sent.",
+        form=form,
+        button="Place the hold",
+        back=link(request, "retention"),
+    )
+
+
+@screen("retention/holds/<int:pk>/lift/", Right.APPROVE, post=Right.APPROVE, under="retention")
+def lift_legal_hold(request: Visit, pk: int) -> HttpResponse:
+    hold = get_object_or_404(LegalHold, pk=pk, creditor=request.creditor, lifted_at=None)
+    if request.method == "POST":
+        holds.lift_hold(hold=hold, by=request.user, now=request.now)
+        return done(request, "The hold is lifted.", "retention")
+    log_view(request, hold.application or request.creditor)
+    return confirm(
+        request,
+        title="Lift this legal hold?",
+        lead="The next purge will destroy whatever it covered that has expired.",
+        facts={"Matter": hold.matter, "Covers": hold.application or hold.product or "Every application"},
+        button="Lift the hold",
+        danger=True,
+        back=link(request, "retention"),
+    )

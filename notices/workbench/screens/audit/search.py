@@ -1,0 +1,194 @@
+"""Find decisions by any criteria, sample them, and take them away as a table or as evidence."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from notices.core.errors import Refused
+from notices.core.rights import Right
+from notices.decisions.outcomes import Outcome
+from notices.letters.models import State
+from notices.oversight import downloads
+from notices.oversight.listing import listed
+from notices.oversight.replaying import replay
+from notices.oversight.search import MOST_IN_SAMPLE, Criteria, Selection, person_digest, select
+from notices.oversight.timeliness import timeliness as timeliness_of
+from notices.workbench.pages import confirm, page, posted, refusals
+from notices.workbench.paging import counted, paged
+from notices.workbench.routing import Menu, Visit, link, screen
+
+MOST_REPLAYED = 100  # in a page; the command takes any number
+USUAL_PERIOD = timedelta(days=90)
+
+
+class Narrowing(forms.Form):
+    person = forms.CharField(
+        label="Applicant's whole name or email",
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
+    sample = forms.IntegerField(
+        label="Random sample of", required=False, min_value=1, max_value=MOST_IN_SAMPLE
+    )
+    seed = forms.CharField(label="Sample's seed", required=False, max_length=80)
+
+
+class EvidenceForm(forms.Form):
+    with_reference = forms.BooleanField(
+        label="Add the models' reference rows",
+        required=False,
+        help_text="They are other applicants' inputs, needed only to recompute the contributions yourself.",
+    )
+
+
+def _criteria(data: Any) -> dict[str, str]:
+    return {name: data[name] for name in Criteria.base_filters if data.get(name, "").strip()}
+
+
+def _query(request: Visit) -> dict[str, str]:
+    return _criteria(request.GET) | {
+        name: request.GET[name] for name in ("sample", "seed") if name in request.GET
+    }
+
+
+def _selection(request: Visit) -> Selection:
+    narrowing = Narrowing(request.GET)
+    if not narrowing.is_valid():
+        raise Refused(f"A sample holds 1 to {MOST_IN_SAMPLE:,} decisions, and its seed up to 80 characters.")
+    return select(
+        creditor=request.creditor,
+        criteria=_criteria(request.GET),
+        sample=narrowing.cleaned_data["sample"],
+        seed=narrowing.cleaned_data["seed"],
+        by=request.user,
+        now=request.now,
+    )
+
+
+def _criteria_form(request: Visit, data: dict[str, str]) -> forms.Form:
+    return Criteria(data, creditor=request.creditor, now=request.now).form
+
+
+@screen(
+    "audit/",
+    Right.VIEW_DECISIONS,
+    post=Right.VIEW_DECISIONS,
+    menu=Menu("Audit", "Search", "manage_search", 10),
+)
+def search(request: Visit) -> HttpResponse:
+    if request.method == "POST":  # so that a name is never part of an address
+        query = _criteria(request.POST) | {name: request.POST.get(name, "") for name in ("sample", "seed")}
+        if person := request.POST.get("person", "").strip():
+            query["who"] = person_digest(person)
+        if query["sample"] and not query["seed"].strip():
+            query["seed"] = f"{request.now:%Y%m%d%H%M%S}"
+        return redirect(link(request, "search", **query))
+
+    query = _query(request)
+    context: dict[str, Any] = {
+        "form": _criteria_form(request, _criteria(request.GET)),
+        "narrowing": Narrowing({name: query.get(name) for name in ("sample", "seed")}),
+        "query": query,
+        "without_person": link(request, "search", **query | {"who": ""}),
+        "links": {name: link(request, name, **query) for name in ("evidence", "replay_matches", "timeliness")}
+        | {suffix: link(request, f"population_{suffix}", **query) for suffix in ("csv", "xlsx")},
+    }
+    try:
+        decisions = _selection(request).decisions
+    except Refused as error:
+        context["problem"] = str(error)
+    else:
+        cursor = paged(request, decisions.only("pk"))
+        reasons = dict(request.creditor.reasons.values_list("code", "name"))
+        context |= {"cursor": cursor, "count": counted(decisions)}
+        context["rows"] = [
+            {
+                "decision": row,
+                "outcome": Outcome(row.outcome).label,
+                "reasons": [reasons[code] for code in row.reasons],
+                "notices": [(notice, State(notice.notice_state).label) for notice in row.notices],
+            }
+            for row in listed([decision.pk for decision in cursor], today=request.today)
+        ]
+    lead = "Find any decision, draw a sample that can be drawn again, and take the evidence away."
+    return page(request, "admin/audit/search.html", title="Search", lead=lead, **context)
+
+
+@screen("audit/decisions.csv", Right.EXPORT, post=Right.EXPORT, under="search")
+def population_csv(request: Visit) -> HttpResponseBase:
+    return downloads.population(_selection(request), "csv", by=request.user, now=request.now)
+
+
+@screen("audit/decisions.xlsx", Right.EXPORT, post=Right.EXPORT, under="search")
+def population_xlsx(request: Visit) -> HttpResponseBase:
+    return downloads.population(_selection(request), "xlsx", by=request.user, now=request.now)
+
+
+@screen("audit/evidence/", Right.EXPORT, post=Right.EXPORT, under="search")
+def evidence(request: Visit) -> HttpResponseBase:
+    selection, form = _selection(request), EvidenceForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            return downloads.evidence(selection, **form.cleaned_data, by=request.user, now=request.now)
+    labels = {name: criterion.label or "Applicant" for name, criterion in Criteria.base_filters.items()}
+    return confirm(
+        request,
+        title="Evidence pack",
+        lead="The whole file of each application, with proof from the ledger. It holds personal data, "
+        "unencrypted, and your download is logged.",
+        facts={
+            "Decisions": f"{counted(selection.decisions):,}",
+            **{labels.get(name, name.capitalize()): value for name, value in selection.stated.items()},
+        },
+        form=form,
+        button="Download the pack",
+        back=link(request, "search", **_query(request)),
+    )
+
+
+@screen("audit/replay/", Right.VIEW_DECISIONS, under="search")
+def replay_matches(request: Visit) -> HttpResponse:
+    decisions = _selection(request).decisions
+    if counted(decisions) > MOST_REPLAYED:
+        raise Refused(
+            f"This page replays up to {MOST_REPLAYED} decisions. Draw a sample, or run `reasonbook replay`."
+        )
+    results = list(replay(creditor=request.creditor, decisions=decisions))
+    return page(
+        request,
+        "admin/audit/replay.html",
+        title="Replay",
+        lead="Reasons and phrases, worked out again just now from the stored inputs and versions.",
+        results=sorted(results, key=lambda result: not result.differences),
+        differing=sum(bool(result.differences) for result in results),
+        letters=sum(result.letters for result in results),
+    )
+
+
+@screen("audit/timeliness/", Right.VIEW_DECISIONS, menu=Menu("Audit", "Timeliness", "timer", 20))
+def timeliness(request: Visit) -> HttpResponse:
+    query = _query(request)
+    if not query:  # all of history would grow slower every year
+        return redirect(link(request, "timeliness", since=request.today - USUAL_PERIOD))
+    form = _criteria_form(request, _criteria(request.GET))
+    for name in set(form.fields) - {"since", "until", "product", "state", "channel", *query}:
+        del form.fields[name]
+    report = None
+    if form.is_valid():
+        report = timeliness_of(
+            creditor=request.creditor, decisions=_selection(request).decisions, today=request.today
+        )
+    return page(
+        request,
+        "admin/audit/timeliness.html",
+        title="Timeliness",
+        lead="Each notice beside its legal deadline, and the days from the completed application to sending.",
+        form=form,
+        report=report,
+        sample=query.get("sample"),
+        late=link(request, "search", **query | {"late": "true"}),
+    )

@@ -1,0 +1,135 @@
+"""Who approved what, who saw what, and the proof that none of it was changed."""
+
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.utils import timezone
+
+from notices.core.keys import trusted_public_keys
+from notices.core.models import Checkpoint, Event
+from notices.core.models.ledger import ACCESS
+from notices.core.rights import Right
+from notices.oversight.approved import approvals_as_of, version_models
+from notices.oversight.checkpoints import newest_checkpoint
+from notices.oversight.search import DateInput
+from notices.workbench.pages import download, page
+from notices.workbench.paging import number, paged
+from notices.workbench.routing import Menu, Visit, link, opens, screen
+
+PAGE_SIZE = 50
+TABS = {"who_approved": "Who approved what", "access_log": "Access log", "ledger_proof": "Ledger"}
+WHAT = {
+    "applicants.viewed": "Searched for a person",
+    "decisions.exported": "Exported a table of decisions",
+    "evidence.exported": "Exported an evidence pack",
+    "notices.exported": "Exported notices",
+    "reference.exported": "Exported a model's reference rows",
+}
+
+
+def _kinds() -> list[tuple[str, str]]:
+    names = {label: str(model._meta.verbose_name).capitalize() for label, model in version_models().items()}
+    return [("", "Any"), *sorted(names.items(), key=lambda pair: pair[1])]
+
+
+class AsOf(forms.Form):
+    day = forms.DateField(label="As of the end of", required=False, widget=DateInput)
+    kind = forms.ChoiceField(choices=_kinds, required=False)
+    only = forms.ChoiceField(
+        label="Show",
+        choices=[
+            ("", "Everything approved"),
+            ("in_effect", "In effect then"),
+            ("self_approved", "Self-approvals"),
+        ],
+        required=False,
+    )
+
+
+class AccessFilter(forms.Form):
+    actor = forms.CharField(label="User name", required=False, max_length=150)
+    reference = forms.CharField(required=False, max_length=80)
+    since = forms.DateField(label="From", required=False, widget=DateInput)
+    until = forms.DateField(label="To", required=False, widget=DateInput)
+
+
+def _tab(request: Visit, template: str, **context: Any) -> HttpResponse:
+    tabs = [
+        (label, link(request, name), name == request.screen.name)
+        for name, label in TABS.items()
+        if opens(request, name)
+    ]
+    return page(request, template, title="Audit trail", tabs=tabs, **context)
+
+
+@screen("audit/approved/", Right.VIEW_DECISIONS, menu=Menu("Audit", "Audit trail", "history", 30))
+def who_approved(request: Visit) -> HttpResponse:
+    form, rows, own = AsOf(request.GET), [], []
+    if form.is_valid():
+        chosen = form.cleaned_data | {"day": form.cleaned_data["day"] or request.today}
+        before = number(request.GET.get("after"))
+        rows = list(
+            islice(approvals_as_of(creditor=request.creditor, **chosen, before=before), PAGE_SIZE + 1)
+        )
+        own = list(
+            islice(approvals_as_of(creditor=request.creditor, day=chosen["day"], only="self_approved"), 1)
+        )
+    return _tab(
+        request,
+        "admin/audit/approved.html",
+        lead="Every approved version, with who wrote it and who approved it.",
+        form=form,
+        rows=rows[:PAGE_SIZE],
+        cursor={"after": rows[-2].proposal if len(rows) > PAGE_SIZE else None},
+        any_self_approved=bool(own),
+    )
+
+
+@screen("audit/access/", Right.EXPORT, under="who_approved")
+def access_log(request: Visit) -> HttpResponse:
+    form, events = AccessFilter(request.GET), Event.objects.filter(ACCESS, creditor_id=request.creditor.pk)
+    if not form.is_valid():
+        events = events.none()
+    if actor := form.cleaned_data.get("actor"):
+        events = events.filter(actor__in=[actor, f"user:{actor}"])
+    if reference := form.cleaned_data.get("reference"):
+        events = events.filter(
+            application_id__in=request.creditor.applications.filter(reference=reference).values("pk")
+        )
+    for name, lookup, hour in [("since", "at__gte", time.min), ("until", "at__lte", time.max)]:
+        if day := form.cleaned_data.get(name):
+            events = events.filter(**{lookup: timezone.make_aware(datetime.combine(day, hour))})
+    cursor = paged(request, events)
+    applications = request.creditor.applications.in_bulk({event.application_id for event in cursor} - {None})
+    return _tab(
+        request,
+        "admin/audit/access.html",
+        lead="Each time that someone saw or took personal data.",
+        form=form,
+        cursor=cursor,
+        rows=[(event, _what(event), applications.get(event.application_id)) for event in cursor],
+    )
+
+
+def _what(event: Event) -> str:
+    subject, _, verb = event.name.rpartition(".")
+    place = event.details.get("page", subject).replace("_", " ")
+    return WHAT.get(event.name, f"{verb.capitalize()}: {place}")
+
+
+@screen("audit/ledger/", Right.VIEW_DECISIONS, post=Right.EXPORT, under="who_approved")
+def ledger_proof(request: Visit) -> HttpResponse:
+    if request.method == "POST":
+        checkpoint = newest_checkpoint(now=request.now)
+        line = f"{checkpoint.model_dump_json()}\n".encode()
+        return download(line, f"checkpoint-{checkpoint.number}.jsonl", "application/jsonl")
+    return _tab(
+        request,
+        "admin/audit/ledger.html",
+        lead="What you need to check the records without trusting this site.",
+        newest=Checkpoint.objects.defer("leaves").order_by("number").last(),
+        public_keys=trusted_public_keys(),
+    )
