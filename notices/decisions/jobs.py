@@ -1,7 +1,10 @@
 from datetime import timedelta
 
 from notices.core.background import Clock, job
+from notices.decisions import challenging
 from notices.decisions.uploads import handling, running
+from notices.lenders import errands
+from notices.lenders.models import ReportOrder
 
 
 @job()
@@ -12,3 +15,8 @@ def run_uploads(clock: Clock) -> int:
 @job(every=timedelta(hours=1))
 def discard_forgotten_uploads(clock: Clock) -> int:
     return handling.discard_forgotten(now=clock())
+
+
+@job()
+def compare_challengers(clock: Clock) -> int:
+    return errands.run_next(ReportOrder.objects.exclude(against=None), challenging.compare, clock)

@@ -17,12 +17,53 @@ from notices.core import ledger
 from notices.core.errors import Refused
 from notices.core.models import DataKey, User
 from notices.core.rights import Right, require
+from notices.lenders import freezing
+from notices.lenders.freezing import File, Terms
 from notices.lenders.models import Creditor, ModelFiles, ModelVersion
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SAMPLE_ROWS_KEPT = 50_000
+
+
+def free_label(creditor: Creditor, label: str) -> str:
+    label = label.strip()
+    if not 1 <= len(label) <= 80:
+        raise Refused("Give the model version a label of 1 to 80 characters.")
+    if label.casefold() in map(str.casefold, creditor.model_versions.values_list("label", flat=True)):
+        raise Refused(f"{creditor} already has a model version “{label}”. A changed model needs a new label.")
+    return label
+
+
+def register_files(
+    *,
+    creditor: Creditor,
+    label: str,
+    model: File,
+    sample: File,
+    reference: File | None = None,
+    terms: Terms,
+    by: ledger.Actor,
+    now: datetime,
+) -> ModelVersion:
+    label = free_label(creditor, label)
+    rows = freezing.read_rows(sample, terms)
+    is_bad = freezing.bad_outcomes(rows, terms)
+    frozen = freezing.read_model(model, rows, terms)
+    freezing.require_scorable(frozen, rows, sample)
+    return register_model(
+        creditor=creditor,
+        label=label,
+        model=frozen,
+        sample=rows,
+        cutoff=terms.cutoff,
+        scale=terms.scale,
+        reference=freezing.read_reference(reference, frozen, terms),
+        is_bad=is_bad,
+        by=by,
+        now=now,
+    )
 
 
 def register_model(
@@ -39,15 +80,12 @@ def register_model(
     now: datetime,
 ) -> ModelVersion:
     """Freeze a model with its cutoff and reference. It explains nothing until a Release of it is approved."""
+    from scoring.inputs import locate
     from scoring.screen import check_direction, screen
 
     if isinstance(by, User):
         require(by, Right.MODELS, creditor.pk)
-    label = label.strip()
-    if not 1 <= len(label) <= 80:
-        raise Refused("Give the model version a label of 1 to 80 characters.")
-    if creditor.model_versions.filter(label__iexact=label).exists():
-        raise Refused(f"{creditor} already has a model version “{label}”. A changed model needs a new label.")
+    label = free_label(creditor, label)
     if is_bad is not None:
         check_direction(model, sample, is_bad)
     explainer = scoring.Explainer(
@@ -61,18 +99,23 @@ def register_model(
         method=model.method,
         sha256=model.sha256,
         inputs={field.name: field.kind for field in model.fields},
-        own_codes=list(getattr(model, "reason_codes", ())),
+        own_codes=list(model.reason_codes),
         cutoff=float(cutoff),
         scale=json.dumps(asdict(explainer.scale)),
         reference=reference if isinstance(reference, str) else "stated",
         reference_rows=len(explainer.reference),
         reference_sha256=hashlib.sha256(frozen).hexdigest(),
         findings=[asdict(finding) for finding in screen(model, sample)],
+        parity=" ".join([str(model.parity), *model.notes]).strip(),
+        higher_is_better=explainer.higher_is_better,
+        gives_points=model.output == "points",
+        sample_rows=len(sample),
+        sample_passing=int(explainer.passes(explainer.score(sample)).sum()),
+        sample_bad=0 if is_bad is None else int(is_bad.sum()),
         registered_by=ledger.actor_name(by),
         registered_at=now,
     )
-    wanted = {name.casefold() for name in version.inputs}
-    kept = sample[[column for column in sample if str(column).casefold() in wanted]]
+    kept = sample.iloc[:, list(locate(tuple(sample.columns), tuple(version.inputs)))]
     kept = kept.sample(min(len(kept), MOST_SAMPLE_ROWS_KEPT), random_state=0).sort_index()
     with transaction.atomic():
         ledger.add("model.registered", version, by=by, now=now)

@@ -13,7 +13,7 @@ from notices.decisions.reasons.stated import from_bureau_score
 from notices.decisions.schema import DecisionDetails
 from notices.lenders.models import ProductPolicy
 from notices.lenders.registry import explainer_of
-from notices.phrasing.models import FieldMapping, Release
+from notices.phrasing.models import Release
 from notices.phrasing.rulebook import Rulebook
 
 if TYPE_CHECKING:
@@ -70,9 +70,13 @@ class ModelStage:
             if name in flagged or rulebook.reasons[field.reason].sensitive
         ]
         groups = {name: f"{field.reason}@{field.about}" for name, field in fields.items()}
-        factors = self.explanation.ranked(
-            cap=None, groups=None if self.release.model_version.own_codes else groups, keep=sensitive
-        )[0]
+        if self.release.model_version.own_codes:
+            # The scorecard ranks by its own codes. Past a cap of one, only a sensitive input keeps one.
+            factors = self.explanation.ranked(cap=None)[0]
+            kept = {factor.name for factor in self.explanation.ranked(cap=1, keep=sensitive)[0][1:]}
+        else:
+            factors = self.explanation.ranked(cap=None, groups=groups, keep=sensitive)[0]
+            kept = {groups[name] for name in sensitive}
         cited = []
         for factor in factors:
             field = fields[factor.field]
@@ -81,16 +85,20 @@ class ModelStage:
                 cited += from_bureau_score(reports, field.about, policy, rulebook)
                 continue
             reason = self.release.code_reasons[factor.code] if factor.code else field.reason
+            # Where a code and its input have different reasons, the value says nothing of the code's.
+            describes = reason == field.reason
             cited.append(
                 Cited(
                     reason=reason,
                     about=field.about,
                     source=Source.MODEL,
-                    sensitive=any(groups[name] == groups[factor.field] for name in sensitive),
+                    sensitive=factor.name in kept
+                    or factor.field in sensitive
+                    or rulebook.reasons[reason].sensitive,
                     contribution=factor.contribution,
                     field=factor.field,
-                    situation=factor.situation,
-                    value=self.inputs[factor.field],
+                    situation=factor.situation if describes else "any",
+                    value=self.inputs[factor.field] if describes else None,
                     unit=field.unit,
                 )
             )
@@ -99,15 +107,7 @@ class ModelStage:
     def with_target(self, cited: Cited) -> Cited:
         """Each target moves one field alone, so that its sentence is true whatever else the letter says."""
         field = self.release.fields.get(cited.field)
-        if field is None or not field.change:
+        if field is None or not field.change or field.reason != cited.reason:
             return cited
-        advice = self.explainer.advise(self.applicant, levers={cited.field: lever(field)})[0]
+        advice = self.explainer.advise(self.applicant, levers={cited.field: field.lever()})[0]
         return cited.model_copy(update={"target": float(advice[cited.field])}) if advice else cited
-
-
-def lever(field: FieldMapping) -> scoring.Lever:
-    return scoring.Lever(
-        direction="up" if field.change == "up" else "down",
-        bound=None if field.bound is None else float(field.bound),
-        step=None if field.step is None else float(field.step),
-    )

@@ -1,7 +1,11 @@
+import json
+
 from django.db import models
 
 from notices.core.models import DataKey, Record
+from notices.lenders.freezing import REFERENCES
 from notices.lenders.models.creditor import Creditor
+from scoring.scale import Scale
 
 
 class ModelVersion(Record):
@@ -20,6 +24,12 @@ class ModelVersion(Record):
     reference_rows = models.PositiveIntegerField()
     reference_sha256 = models.CharField(max_length=64)
     findings = models.JSONField(default=list)  # of the screen for prohibited bases: field, basis, message
+    parity = models.TextField(blank=True)  # what was compared with the original, and the reader's notes
+    higher_is_better = models.BooleanField(default=False)
+    gives_points = models.BooleanField(default=False)
+    sample_rows = models.PositiveIntegerField(default=0)
+    sample_passing = models.PositiveIntegerField(default=0)
+    sample_bad = models.PositiveIntegerField(default=0)  # 0 where the sample had no outcomes
     registered_by = models.CharField(max_length=200)
     registered_at = models.DateTimeField()
 
@@ -28,6 +38,32 @@ class ModelVersion(Record):
 
     def __str__(self) -> str:
         return self.label
+
+    def facts(self) -> dict[str, str]:
+        """What an approver and a reviewer need to know of this version, in words."""
+        scale = Scale(**json.loads(self.scale))
+        score = {
+            "model": "Points" if self.gives_points else "The probability of a bad outcome",
+            "probability_good": "The probability of a good outcome",
+            "points": f"Points: {scale.offset:g} + {scale.factor:g} times the log-odds of a good outcome",
+        }[scale.kind]
+        rounding = "" if scale.decimals is None else f", rounded to {scale.decimals} decimals"
+        side = "above" if self.higher_is_better else "below"
+        method = "by sampling, with a recorded error" if self.method == "sampled" else "exactly"
+        outcomes = (
+            f"{self.sample_bad:,} went bad, and the model ranks them the right way."
+            if self.sample_bad
+            else "It has no outcomes, so the model's direction was not checked."
+        )
+        return {
+            "Model": f"{self.family} with {len(self.inputs)} inputs, explained {method}",
+            "Score": score + rounding,
+            "Cutoff": f"Passes {'at or ' * scale.cutoff_passes}{side} {self.cutoff:.12g}",
+            "Reference": f"{REFERENCES[self.reference]} ({self.reference_rows:,} rows)",
+            "Sample": f"{self.sample_passing:,} of {self.sample_rows:,} applicants pass. {outcomes}",
+            "Parity": self.parity,
+            "SHA-256": self.sha256,
+        }
 
 
 class ModelFiles(Record):

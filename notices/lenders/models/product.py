@@ -4,6 +4,7 @@ from datetime import datetime
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from notices.core import approvals
 from notices.core.models import Version
 from notices.lenders.models.creditor import Creditor, CreditorProfile
 
@@ -102,8 +103,14 @@ class ProductPolicy(Version):
             yield "A product that uses credit scores also uses consumer reports."
         if self.review == self.Review.SAMPLE and not 1 <= self.review_amount <= 100:
             yield "A sample is between 1 and 100 percent."
-        profile = CreditorProfile.current(self.product.creditor, now)
+        profile = CreditorProfile.current(self.product.creditor, now) or self._submitted_profile()
         if self.live_date and profile is None:
-            yield "Approve the creditor's profile before going live."
+            yield "Submit the creditor's profile before going live."
         if self.reasons_on_request and profile and profile.regime != profile.Regime.US:
             yield "Under India's rule the reasons are always given in writing."
+
+    def _submitted_profile(self) -> CreditorProfile | None:
+        """Lets one approver take a whole set-up at a sitting. Notices still wait for the profile."""
+        proposal = approvals.open_proposal(CreditorProfile, self.product.creditor)
+        draft = proposal.draft if proposal and proposal.state == proposal.State.SUBMITTED else None
+        return draft if isinstance(draft, CreditorProfile) else None

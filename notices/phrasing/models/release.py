@@ -1,3 +1,5 @@
+import hashlib
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
@@ -7,13 +9,14 @@ from typing import Literal
 from django.db import models
 from pydantic import Field, TypeAdapter
 
+import scoring
 from notices import law
 from notices.core.models import Version
 from notices.core.rights import Right
 from notices.core.values import Value, shape_problems
 from notices.lenders.models import CreditorProfile, ModelVersion
 from notices.phrasing.models.wording import ANY, Reason, Wording
-from notices.phrasing.parties import Party
+from notices.phrasing.parties import Party, party_label
 
 Unit = Literal["number", "money", "percent", "fraction"]
 
@@ -28,6 +31,13 @@ class FieldMapping(Value):
     change: Literal["", "down", "up"] = ""  # the way an applicant can move it, for advice
     bound: Decimal | None = None
     step: Decimal | None = Field(default=None, gt=0)
+
+    def lever(self) -> "scoring.Lever":
+        return scoring.Lever(
+            direction="up" if self.change == "up" else "down",
+            bound=None if self.bound is None else float(self.bound),
+            step=None if self.step is None else float(self.step),
+        )
 
 
 MAPPING = TypeAdapter(dict[str, FieldMapping])
@@ -58,10 +68,30 @@ class Release(Version):
     def fields(self) -> dict[str, FieldMapping]:
         return MAPPING.validate_python(self.mapping)
 
+    @property
+    def mapping_digest(self) -> str:
+        """Tells whether a report was made under this mapping."""
+        fields = {name: field.as_json() for name, field in self.fields.items()}
+        return hashlib.sha256(json.dumps([fields, self.code_reasons], sort_keys=True).encode()).hexdigest()
+
+    def named_groups(self) -> dict[str, str]:
+        """The name of the reason for each input, or for each of a scorecard's own codes, in reports."""
+        names = dict(Reason.objects.filter(creditor_id=self.creditor_id).values_list("code", "name"))
+        groups = {code: names.get(reason, reason) for code, reason in self.code_reasons.items() if reason}
+        if self.model_version.own_codes:
+            return groups
+        for name, field in self.fields.items():
+            whose = "" if field.about in ("primary", "application") else f" ({party_label(field.about)})"
+            groups[name] = names.get(field.reason, field.reason) + whose
+        return groups
+
+    def malformed(self) -> list[str]:
+        return shape_problems(MAPPING, self.mapping)
+
     def problems(self, now: datetime) -> Iterator[str]:
         if self.retired:
             return
-        if malformed := shape_problems(MAPPING, self.mapping):
+        if malformed := self.malformed():
             yield from malformed
             return
         model = self.model_version

@@ -1,0 +1,91 @@
+"""Orders reports on model versions, and runs any slow errand in a worker."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notices.core import ledger
+from notices.core.background import Clock, nudge
+from notices.core.commands import USER_ERRORS
+from notices.core.errors import Refused
+from notices.core.models import DataKey, User
+from notices.core.rights import Right, require
+from notices.lenders.models import Errand, ModelReport, ModelVersion, ReportOrder
+from scoring.report import Report
+
+logger = logging.getLogger(__name__)
+
+E = TypeVar("E", bound=Errand)
+
+# An errand is one long computation, which cannot stop to renew its lease.
+LONG_LEASE = timedelta(minutes=15)
+MOST_TRIES = 2
+
+
+def run_next(queue: QuerySet[E], work: Callable[[E, Clock], object], clock: Clock) -> int:
+    kind = queue.model
+    lease, keys = kind.claim(queue.order_by("due_at"), now=clock(), limit=1)
+    if not keys or not kind.begin(keys[0], lease=lease, now=clock()):
+        return 0
+    mine = queue.filter(pk=keys[0], lease=lease)
+    mine.update(due_at=clock() + LONG_LEASE)
+    errand = queue.get(pk=keys[0])
+    try:
+        if errand.tries > MOST_TRIES:
+            raise Refused("The worker stopped at this twice. It may have run out of memory.")
+        work(errand, clock)
+    except Exception as error:
+        expected = isinstance(error, USER_ERRORS)
+        if not expected:
+            logger.exception("%s %s failed", kind.__name__, errand.pk)
+        errand.seal(str(error) if expected else "Something went wrong. The worker's log says what.")
+        mine.update(state=Errand.State.FAILED, sealed=errand.sealed, due_at=None, lease=None)
+    else:
+        mine.update(state=Errand.State.DONE, due_at=None, lease=None)
+    return 1
+
+
+@transaction.atomic
+def order_report(
+    *, version: ModelVersion, against: ModelVersion | None = None, by: ledger.Actor, now: datetime
+) -> ReportOrder:
+    """Ask for a validation of `version` or, with `against`, a comparison on that version's past denials."""
+    if isinstance(by, User):
+        require(by, Right.MODELS, version.creditor_id)
+    if against and (against == version or against.creditor_id != version.creditor_id):
+        raise Refused("Compare it with another of this creditor's versions.")
+    same = version.report_orders.filter(against=against)
+    if unstarted := same.filter(state=Errand.State.WAITING, lease=None).first():
+        return unstarted
+    same.filter(state=Errand.State.FAILED).delete()
+    order = ReportOrder(
+        model_version=version,
+        against=against,
+        asked_by=ledger.actor_name(by),
+        asked_at=now,
+        due_at=now,
+        key=DataKey.create(),
+    )
+    order.seal("").save()
+    ledger.log("model.report_ordered", order, by=by, now=now)
+    nudge()
+    return order
+
+
+def file_report(*, order: ReportOrder, report: Report, mapping_digest: str, now: datetime) -> ModelReport:
+    record = ModelReport(
+        model_version=order.model_version,
+        against=order.against,
+        mapping_digest=mapping_digest,
+        content=json.dumps(asdict(report), allow_nan=False),
+        made_at=now,
+    )
+    return ledger.add(
+        "model.compared" if order.against else "model.validated", record, by=order.asked_by, now=now
+    )

@@ -1,0 +1,129 @@
+"""What a lender states about a model, and how its files become a frozen one. It needs no database."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import scoring
+from notices.core.errors import Refused
+from notices.core.values import Value
+from scoring import tables
+from scoring.fields import category_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+REFERENCES = {
+    "near-cutoff": "Applicants who only just passed",
+    "all": "All applicants",
+    "approved": "All applicants who passed",
+    "stated": "A table of rows that the lender states",
+}
+SCALES = {
+    "model": "The model's own: the probability of a bad outcome, or a scorecard's points",
+    "probability_good": "The probability of a good outcome",
+    "points": "Points: an offset, plus a factor times the log-odds of a good outcome",
+}
+
+
+class Terms(Value):
+    """Everything about a model version that its file does not say."""
+
+    cutoff: float
+    bad: str = ""
+    points: Literal["", "higher-is-better", "lower-is-better"] = ""
+    rounds: int | None = None
+    special_codes: dict[str, tuple[float, ...]] = {}
+    scale: scoring.Scale = scoring.Scale()
+    reference: str = "near-cutoff"
+    outcome_column: str = ""
+    bad_outcome: str = ""
+    decimal_comma: bool | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    source: Path | bytes
+
+    @classmethod
+    def at(cls, path: Path) -> File:
+        return cls(path.name, path)
+
+
+def read_rows(file: File, terms: Terms) -> pd.DataFrame:
+    try:
+        rows = tables.read(file.source, name=file.name, decimal_comma=terms.decimal_comma).frame()
+    except tables.TableError as error:
+        raise Refused(f"{file.name}: {error}") from error
+    if rows.empty:
+        raise Refused(f"{file.name} has no rows under its header.")
+    return rows
+
+
+def read_model(file: File, sample: pd.DataFrame, terms: Terms) -> scoring.Model:
+    # A model that does not name its fields takes them from the sample, where the outcome is not one.
+    inputs = [column for column in sample if tables.key(str(column)) != tables.key(terms.outcome_column)]
+    return scoring.load(
+        file.source,
+        name=file.name,
+        sample=sample[inputs],
+        bad=terms.bad or None,
+        higher_is_better=terms.points == "higher-is-better" if terms.points else None,
+        rounds=terms.rounds,
+        special_codes=terms.special_codes,
+    )
+
+
+def require_scorable(model: scoring.Model, rows: pd.DataFrame, file: File) -> None:
+    try:
+        model.margin(rows)
+    except scoring.InputError as error:
+        place = "" if error.row is None else f", row {error.row + 1} under the header"
+        raise Refused(f"{file.name}{place}: {error}") from error
+
+
+def read_reference(file: File | None, model: scoring.Model, terms: Terms) -> str | pd.DataFrame:
+    if file is None:
+        return terms.reference
+    rows = read_rows(file, terms)
+    require_scorable(model, rows, file)
+    return rows
+
+
+def bad_outcomes(sample: pd.DataFrame, terms: Terms) -> pd.Series | None:
+    """1 where an account went bad, 0 where it did not, and a blank where that is not known.
+
+    The bad outcome is stated apart from the model's bad class: one slip in both would pass every check.
+    """
+    if not terms.outcome_column:
+        return None
+    name = next((c for c in sample if tables.key(str(c)) == tables.key(terms.outcome_column)), None)
+    if name is None:
+        raise Refused(f"The sample has no column {terms.outcome_column}.")
+    labels = sample[name].dropna().map(lambda value: (category_text(value) or "").casefold())
+    stated = category_text(terms.bad_outcome)
+    is_bad = labels.isin([stated.casefold()] if stated else ["1", "true", "yes", "y", "bad"])
+    if is_bad.all() or not is_bad.any():
+        raise Refused(f"The column {name} needs both good and bad outcomes. Say which of its values is bad.")
+    if not stated and is_bad.mean() > 0.5:
+        raise Refused(f"Most accounts would be bad, going by {name}. Say which of its values is bad.")
+    return is_bad.astype(float).reindex(sample.index)
+
+
+def special_codes(entries: list[str]) -> dict[str, tuple[float, ...]]:
+    """Read entries such as `months_since_late=-9,-8`."""
+    codes: dict[str, tuple[float, ...]] = {}
+    for entry in filter(None, map(str.strip, entries)):
+        field, _, listed = (part.strip() for part in entry.rpartition("="))
+        try:
+            values = tuple(map(float, listed.split(",")))
+        except ValueError:
+            values = ()
+        if not (field and values and all(map(math.isfinite, values))):
+            raise Refused(f"Write special codes like months_since_late=-9,-8, not like “{entry[:80]}”.")
+        codes[field] = codes.get(field, ()) + values
+    return codes

@@ -1,0 +1,15 @@
+from datetime import timedelta
+
+from notices.core.background import Clock, job
+from notices.lenders import errands, model_uploads
+from notices.lenders.models import ModelUpload
+
+
+@job()
+def register_uploaded_models(clock: Clock) -> int:
+    return errands.run_next(ModelUpload.objects.all(), model_uploads.register, clock)
+
+
+@job(every=timedelta(hours=1))
+def discard_forgotten_models(clock: Clock) -> int:
+    return model_uploads.discard_forgotten(now=clock())
