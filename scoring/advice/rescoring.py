@@ -12,6 +12,7 @@ from scoring.errors import InputError, ModelError
 from scoring.explainer import Explainer
 from scoring.fields import loose_name
 from scoring.frozen.encoded import Encoded
+from scoring.frozen.rules import Rules
 from scoring.inputs import to_values
 from scoring.model import Model
 
@@ -89,9 +90,7 @@ def _search_together(
                 moved
             ]
             changed[track.field, moved] = targets
-            allowed[moved] &= ~np.isin(targets, track.special_codes) & _has_rule(
-                explainer.model, track, targets
-            )
+            allowed[moved] &= ~np.isin(targets, track.special_codes)
         risk = np.full(len(allowed), np.inf)
         risk[allowed] = _risk(
             explainer.model, changed if allowed.all() else changed.compress(allowed, axis=1)
@@ -102,22 +101,29 @@ def _search_together(
         replies = dict(zip(asked, map(Verdicts, np.split(passed, edges), np.split(risk, edges)), strict=True))
 
 
-def _has_rule(model: Model, track: Track, targets: np.ndarray) -> np.ndarray:
-    """False for a target that the model cannot score, such as one below a scorecard's lowest bin."""
-    known = np.ones(len(targets), dtype=bool)
-    if isinstance(model.core, Encoded):
-        with np.errstate(all="ignore"):
-            for column in model.core.columns_of(track.field):
-                known &= ~np.isinf(model.core.columns[column].apply(targets))
-    return known
-
-
 def _risk(model: Model, values: np.ndarray) -> np.ndarray:
-    """Margins, infinite for a move that the model refuses although no single target rules it out."""
+    """Margins, infinite for a move that the model cannot score, such as one outside a scorecard's bins."""
     count = values.shape[1]
     try:
         return model.margin_of(values) if count else np.empty(0)
     except InputError:
-        if count == 1:
-            return np.full(1, np.inf)
-        return np.concatenate([_risk(model, half.copy()) for half in np.array_split(values, 2, axis=1)])
+        scorable = _has_rules(model, values)
+    risk = np.full(count, np.inf)
+    if not scorable.all():
+        risk[scorable] = _risk(model, values.compress(scorable, axis=1))
+    elif count > 1:
+        # A model that cannot be looked into shows which moves it refuses only by refusing them.
+        risk = np.concatenate([_risk(model, half.copy()) for half in np.array_split(values, 2, axis=1)])
+    return risk
+
+
+def _has_rules(model: Model, values: np.ndarray) -> np.ndarray:
+    core = model.core
+    if not isinstance(core, Encoded):
+        return np.ones(values.shape[1], dtype=bool)
+    with np.errstate(all="ignore"):
+        encoded = np.array([column.apply(values[column.field]) for column in core.columns])
+    known = ~np.isinf(encoded).any(axis=0)
+    for characteristic in core.characteristics if isinstance(core, Rules) else ():
+        known &= np.isfinite(characteristic.match(encoded)[0])
+    return known

@@ -182,3 +182,11 @@ def test_on_public_data_all_advice_is_permitted_and_passes_in_the_original_libra
             assert steps == pytest.approx(round(steps))
     backwards = dict(reversed(levers.items()))
     assert [explainer.advise(declined.iloc[[row]], backwards)[0] for row in range(8)] == advice[:8]
+
+
+def test_a_scorecard_is_never_advised_into_a_range_that_it_has_no_bin_for():
+    card = b'field,bin,points\ndebt,"[10, 20)",50\ndebt,"[30, 100)",10\n'
+    rows = pd.DataFrame({"debt": [15.0, 60.0]})
+    explainer = scoring.Explainer(scoring.load(card, name="card.csv"), rows, cutoff=50)
+    assert advice_for(explainer, {"debt": Lever("down", 0, 1)}, debt=60) == {"debt": 19}
+    assert advice_for(explainer, {"debt": Lever("down", 0, 35)}, debt=60) is None
