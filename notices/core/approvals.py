@@ -1,5 +1,6 @@
 """Two-person approval: nobody who touched a draft may approve it, whatever their role."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from django.core import serializers
@@ -14,7 +15,7 @@ from notices.core.rights import Right, may, require
 
 State = Proposal.State
 
-took_effect = Signal()  # proposal, now
+took_effect = Signal()  # proposals, now
 
 
 def open_proposal(version_type: type[Version], subject: models.Model) -> Proposal | None:
@@ -71,6 +72,36 @@ def obstacle(proposal: Proposal, user: User) -> str:
 @transaction.atomic
 def approve(*, proposal: Proposal, by: User, now: datetime) -> Version:
     """Turn the proposal, exactly as the caller read it, into the subject's next version."""
+    version = _approve(proposal, by, now)
+    announce_effective(now=now)
+    return version
+
+
+@transaction.atomic
+def approve_all(*, proposals: Iterable[Proposal], by: User, now: datetime) -> dict[Proposal, str]:
+    """Approve each one that can be, and return why the others were refused."""
+    refused = {}
+    for proposal in proposals:
+        try:
+            _approve(proposal, by, now)
+        except Refused as error:  # raised before anything is written
+            refused[proposal] = str(error)
+    announce_effective(now=now)
+    return refused
+
+
+@transaction.atomic
+def submit(*, proposal: Proposal, by: User, now: datetime) -> None:
+    """Ask for approval of a saved or rejected draft, as it stands."""
+    proposal = _reread(proposal)
+    require(by, proposal.draft.proposing_right, proposal.creditor_id)
+    if proposal.state not in (State.DRAFT, State.REJECTED):
+        raise Refused(f"This is already {proposal.state}.")
+    _refuse_problems(proposal.draft, now)
+    _move(proposal, State.SUBMITTED, by=by, now=now)
+
+
+def _approve(proposal: Proposal, by: User, now: datetime) -> Version:
     proposal = _reread(proposal)
     if cause := obstacle(proposal, by):
         raise Refused(cause)
@@ -83,7 +114,6 @@ def approve(*, proposal: Proposal, by: User, now: datetime) -> Version:
     version.effective_at = proposal.takes_effect_at = max(version.effective_at or now, now)
     ledger.add(f"{version._meta.model_name}.approved", version, by=by, now=now)
     _move(proposal, State.APPROVED, by=by, now=now)
-    announce_effective(now=now)
     return version
 
 
@@ -124,7 +154,8 @@ def announce_effective(*, now: datetime) -> int:
     for proposal in due:
         proposal.takes_effect_at = None
         proposal.save(update_fields=["takes_effect_at"])
-        took_effect.send(type(proposal.draft), proposal=proposal, now=now)
+    if due:
+        took_effect.send(Proposal, proposals=due, now=now)
     return len(due)
 
 

@@ -18,13 +18,16 @@ LARGE_RELEASE = 100
 
 
 @receiver(took_effect)
-def after_approval(proposal: Proposal, now: datetime, **_: Any) -> None:
-    if isinstance(proposal.draft, Override):
-        Docket.reopen([proposal.draft.application_id], now=now)
-        return
-    unsent = NoticeStatus.objects.filter(creditor=proposal.creditor_id, state__in=OWED)
+def after_approval(proposals: list[Proposal], now: datetime, **_: Any) -> None:
+    Docket.reopen((p.draft.application_id for p in proposals if isinstance(p.draft, Override)), now=now)
+    for creditor_id in sorted({p.creditor_id for p in proposals if not isinstance(p.draft, Override)}):
+        _recheck(creditor_id, now)
+
+
+def _recheck(creditor_id: int, now: datetime) -> None:
+    unsent = NoticeStatus.objects.filter(creditor=creditor_id, state__in=OWED)
     # A worker that is busy with a docket read the library before this change, so it must start again.
-    busy = Docket.objects.filter(creditor=proposal.creditor_id, due_at__isnull=False, lease__isnull=False)
+    busy = Docket.objects.filter(creditor=creditor_id, due_at__isnull=False, lease__isnull=False)
     applications = [*unsent.values_list("application_id", flat=True), *busy.values_list("pk", flat=True)]
     Docket.reopen(applications, now=now, priority=Docket.Priority.RECHECK)
     freed = unsent.filter(state=State.HELD, cause__in=causes(Remedy.SET_UP), is_shadow=False)

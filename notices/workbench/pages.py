@@ -30,7 +30,7 @@ def page(request: Visit, template: str, *, title: str, status: int = 200, **cont
 def confirm(
     request: Visit, *, title: str, button: str, back: str, template: str = "admin/confirm.html", **more: Any
 ) -> HttpResponse:
-    """Ask before acting, or for one form. `more` may hold `lead`, `facts`, `form`, `hidden`, `letter` and `danger`."""
+    """A page of one question or form. `more` may hold lead, facts, form, hidden, letter and danger."""
     return page(request, template, title=title, button=button, back=back, **more)
 
 

@@ -26,14 +26,25 @@ class Page(Generic[M]):
 
 
 def paged(
-    request: HttpRequest, rows: models.QuerySet[M], *, size: int = 50, newest_first: bool = True
+    request: HttpRequest,
+    rows: models.QuerySet[M],
+    *,
+    size: int = 50,
+    newest_first: bool = True,
+    by: str = "pk",
 ) -> Page[M]:
-    """The page of `rows`, in order of id, that the request's `after` or `before` asks for."""
+    """The page that the request's `after` or `before` asks for, in order of `by` (never null), then id."""
     after, before = number(request.GET.get("after")), number(request.GET.get("before"))
-    descending = newest_first != bool(before)
-    if cursor := before or after:
-        rows = rows.filter(**{"pk__lt" if descending else "pk__gt": cursor})
-    found = list(rows.order_by("-pk" if descending else "pk")[: size + 1])
+    place = cursor = before or after
+    if cursor and by != "pk":
+        place = rows.filter(pk=cursor).values_list(by, flat=True).first()
+        if place is None:  # the row has left the list, so start again
+            after = before = cursor = None
+    beyond, sign = ("lt", "-") if newest_first != bool(before) else ("gt", "")
+    if cursor:
+        later = models.Q(**{f"{by}__{beyond}": place})
+        rows = rows.filter(later if by == "pk" else later | models.Q(**{by: place, f"pk__{beyond}": cursor}))
+    found = list(rows.order_by(f"{sign}{by}", f"{sign}pk")[: size + 1])
     more, found = len(found) > size, found[:size]
     if before:
         found.reverse()

@@ -31,6 +31,7 @@ class Decision(Record, Sealed):
         constraints = [
             models.UniqueConstraint(fields=["application", "label"], name="one_decision_per_label")
         ]
+        indexes = [models.Index(fields=["creditor", "decided_date", "outcome"], name="decision_by_day")]
 
     def __str__(self) -> str:
         return f"{self.application}: {self.get_outcome_display()}"

@@ -51,6 +51,11 @@ class Brake(models.Model):
         return f"Pause on {self.phrase or self.model_version or self.product or self.creditor}"
 
     @property
+    def scope(self) -> str:
+        parts = {"product": self.product, "model": self.model_version, "phrase": self.phrase}
+        return ", ".join(f"{name} “{part}”" for name, part in parts.items() if part) or "all notices"
+
+    @property
     def covers(self) -> models.Q:
         """A filter on NoticeStatus."""
         covered = models.Q(creditor=self.creditor_id)
@@ -107,6 +112,8 @@ class NoticeStatus(Leased):
         verbose_name_plural = "notice statuses"
         indexes = [
             models.Index(fields=["creditor", "state", "deadline"], name="status_by_state"),
+            models.Index(fields=["creditor", "state", "notice"], name="status_in_order"),
+            models.Index(fields=["creditor", "sent_date", "deadline"], name="status_by_sent_date"),
             models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="status_due"),
         ]
 

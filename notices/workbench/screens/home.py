@@ -1,12 +1,108 @@
-"""The home page: what needs attention today."""
+"""The home page: what needs attention today, and how the last thirty days went."""
 
+from collections import Counter
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Count, Min
 from django.http import HttpResponse
+from django.utils import dateformat
 
-from notices.core.rights import Right
+from notices.core.rights import Right, may
+from notices.decisions.models import CitedReason, Docket
+from notices.decisions.outcomes import ADVERSE, Outcome
+from notices.delivery.attention import Attention
+from notices.lenders.models import ProductPolicy
+from notices.letters.holds import CAUSES
+from notices.letters.models import NoticeStatus
+from notices.workbench.fixes import shared_fix
 from notices.workbench.pages import page
-from notices.workbench.routing import Menu, Visit, screen
+from notices.workbench.paging import counted
+from notices.workbench.routing import Menu, Visit, link, opens, screen
+from notices.workbench.screens.approvals.inbox import awaiting, starter_drafts
+from notices.workbench.screens.notices import bounced
+from notices.workbench.screens.pauses import in_force
+
+WINDOW = 30  # days
+NOTICES_SAMPLED = 1000
+# The upper bound of each band of days to spare. A notice sent on its last day has 0.
+BANDS = {-1: "Late", 2: "0 to 2 days early", 7: "3 to 7 days early", 14: "8 to 14 days early"}
+EARLIEST = "15 or more days early"
 
 
 @screen("home/", Right.VIEW, menu=Menu("Work", "Home", "home", 0))
 def home(request: Visit) -> HttpResponse:
-    return page(request, "admin/page.html", title="Home")
+    policies = ProductPolicy.in_effect(request.now).filter(product__creditor=request.creditor)
+    context: dict[str, Any] = {"is_live": policies.exclude(live_date=None).exists()}
+    if may(request.user, Right.VIEW_DECISIONS, request.creditor.pk):
+        days = [request.today - timedelta(days=back) for back in reversed(range(WINDOW))]
+        context |= _work(request) | _volume(request, days) | _sent(request, days)
+    return page(request, "admin/home/home.html", title="Home", **context)
+
+
+def _work(request: Visit) -> dict[str, Any]:
+    attention = Attention(request.creditor, request.now)
+    by_cause = attention.held().values("cause").annotate(number=Count("pk"), first=Min("deadline"))
+    holds = [
+        {**row, "title": CAUSES[row["cause"]].title, "fix": shared_fix(request, row["cause"])}
+        for row in sorted(by_cause, key=lambda row: row["first"] or date.min)
+    ]
+    undecided = Docket.objects.filter(creditor=request.creditor, decide_by__isnull=False)
+    others = [
+        ("Applications awaiting a decision", undecided, attention.undecided_overdue(), "decisions"),
+        ("Refused rows", attention.refused_rows(), None, "refused_rows"),
+        ("Letters waiting for print", attention.to_print(), None, "print_runs"),
+        ("Print runs not mailed after two days", attention.unmailed_runs(), None, "print_runs"),
+    ]
+    return {
+        "overdue": counted(attention.overdue()),
+        "due_soon": counted(attention.due_soon()),
+        "held": sum(hold["number"] for hold in holds),
+        "holds": holds,
+        "awaiting": counted(awaiting(request)),
+        "starters": counted(starter_drafts(request)),
+        "bounced": counted(bounced(attention)),
+        "requests": counted(attention.requests()),
+        "requests_overdue": counted(attention.requests_overdue()),
+        "pauses": in_force(request),
+        "silent": attention.silent_feeds(),
+        "others": [
+            {
+                "label": label,
+                "number": counted(rows),
+                "overdue": 0 if late is None else counted(late),
+                "url": opens(request, name) and link(request, name, undecided="on" * (rows is undecided)),
+            }
+            for label, rows, late, name in others
+        ],
+    }
+
+
+def _volume(request: Visit, days: list[date]) -> dict[str, Any]:
+    recent = request.creditor.decisions.filter(decided_date__range=(days[0], days[-1]))
+    decided, adverse = Counter[date](), Counter[date]()
+    for day, outcome, number in recent.values_list("decided_date", "outcome").annotate(Count("pk")):
+        if day and outcome != Outcome.PENDING:
+            decided[day] += number
+            adverse[day] += number * (outcome in ADVERSE)
+    series = {"All decisions": [decided[day] for day in days], "Adverse": [adverse[day] for day in days]}
+    return {"days": [dateformat.format(day, "M j") for day in days], "volume": series if decided else {}}
+
+
+def _sent(request: Visit, days: list[date]) -> dict[str, Any]:
+    sent = NoticeStatus.objects.filter(creditor=request.creditor, sent_date__range=(days[0], days[-1]))
+    bands = dict.fromkeys([EARLIEST, *reversed(BANDS.values())], 0)
+    for sent_date, deadline, number in sent.values_list("sent_date", "deadline").annotate(Count("pk")):
+        if sent_date and deadline:
+            spare = (deadline - sent_date).days
+            bands[next((name for most, name in BANDS.items() if spare <= most), EARLIEST)] += number
+    total = sum(bands.values())
+    newest = sent.order_by("-sent_date").values("reason_set")[:NOTICES_SAMPLED]
+    cited = CitedReason.objects.filter(reason_set__in=newest).values_list("reason__name")
+    return {
+        "sent": total,
+        "in_time": total - bands["Late"],
+        "timeliness": bands if total else {},
+        "reasons": list(cited.annotate(number=Count("pk")).order_by("-number", "reason__name")[:7]),
+        "sampled": NOTICES_SAMPLED if total > NOTICES_SAMPLED else 0,
+    }

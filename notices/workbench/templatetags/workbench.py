@@ -25,7 +25,7 @@ TONES = {
     "good": ("approved", "sent", "live", "delivered", "mailed", "done"),
     "warn": ("held", "review", "submitted", "paused"),
     "bad": ("rejected", "bounced", "returned", "failed", "overdue"),
-    "info": ("new", "ready", "print", "email", "printing"),
+    "info": ("to_email", "to_print", "to_collect", "link_sent", "printing", "collected"),
 }
 
 

@@ -1,0 +1,90 @@
+"""The difference between two versions of anything approved, field by field and in words."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from django.utils.text import capfirst
+
+from notices import law
+from notices.core.models import Version
+from notices.workbench.templatetags.workbench import day, moment
+
+ENTRY_LABELS = {"text_es": "Spanish text", "about": "Whose fact", "change": "Advice may move it"}
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: str
+    after: str
+    entries: list["Change"] = field(default_factory=list)  # a table's rows
+    is_image: bool = False
+
+
+@dataclass
+class Changes:
+    is_first: bool
+    changed: list[Change] = field(default_factory=list)
+    unchanged: list[Change] = field(default_factory=list)
+
+
+def changes(before: Version | None, after: Version) -> Changes:
+    found = Changes(is_first=before is None)
+    for column in after.content_fields():
+        name, label = column.name, capfirst(str(column.verbose_name))
+        old, new = _value(before, name), _value(after, name)
+        if name == "effective_at" or (before is None and name == "retired" and not new):
+            continue
+        if isinstance(new, dict):
+            rows = _entries(old if isinstance(old, dict) else {}, new)
+            for group, differs in ((found.changed, True), (found.unchanged, False)):
+                if entries := [row for row in rows if (row.before != row.after) == differs]:
+                    group.append(Change(label, "", "", entries))
+        elif _words(old) or _words(new):
+            change = Change(label, _words(old), _words(new), is_image=name == "logo")
+            (found.unchanged if old == new else found.changed).append(change)
+    return found
+
+
+def _value(version: Version | None, name: str) -> Any:
+    if version is None:
+        return None
+    value = getattr(version, name)
+    if display := getattr(version, f"get_{name}_display", None):
+        return display()
+    match name:
+        case "languages":
+            return [law.LANGUAGES.get(code, code) for code in value]
+        case "state_answers":
+            titles = {key: addition.title for key, addition in law.state_additions().items()}
+            return {titles.get(key, key): answer for key, answer in value.items()}
+        case "confirmed_texts":
+            return sorted(value)
+    return value
+
+
+def _entries(old: dict[str, Any], new: dict[str, Any]) -> list[Change]:
+    return [Change(key, _words(old.get(key)), _words(new.get(key))) for key in {**new, **old}]
+
+
+def _words(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "Yes" if value else "No"
+        case datetime():
+            return moment(value)
+        case date():
+            return day(value)
+        case list():
+            return ", ".join(map(_words, value))
+        case dict():
+            # Sorted, because Postgres stores a JSON object's keys in an order of its own.
+            return "\n".join(
+                f"{ENTRY_LABELS.get(key, capfirst(key.replace('_', ' ')))}: {_words(part)}"
+                for key, part in sorted(value.items())
+                if part is not False and _words(part)
+            )
+    return str(value)

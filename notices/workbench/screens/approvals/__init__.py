@@ -1,0 +1,1 @@
+"""Approvals: one inbox and one page for every kind of proposal."""

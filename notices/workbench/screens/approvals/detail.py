@@ -1,0 +1,164 @@
+"""One proposal: what it changes, whom it touches, what was said of it, and deciding on it."""
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import pluralize
+from django.template.loader import render_to_string
+
+from notices.core import approvals
+from notices.core.errors import Refused
+from notices.core.models import Event, Proposal, Version
+from notices.core.rights import Right, may
+from notices.decisions.models import Override
+from notices.decisions.models.reasons import Cited, Source
+from notices.lenders.models import CreditorProfile, ProductPolicy
+from notices.letters.models import NoticeStatus
+from notices.letters.models.status import IN_HAND
+from notices.letters.touched import touched_by
+from notices.phrasing.models import BureauTable, Release, RuleTable, Wording
+from notices.workbench.changes import changes
+from notices.workbench.pages import done, log_view, page, posted, refusals
+from notices.workbench.proposals import PANELS, panel
+from notices.workbench.routing import Visit, link, opens, screen
+from notices.workbench.screens.approvals.inbox import visible
+from notices.workbench.screens.decisions import words
+
+State = Proposal.State
+
+OUTCOMES = {
+    "approve": "Approved.",
+    "reject": "Sent back to its author.",
+    "submit": "Submitted for approval.",
+    "withdraw": "Withdrawn.",
+    "comment": "Your comment was added.",
+}
+# The page of each kind's subject, and whether its address takes the subject's id.
+SUBJECT_PAGES: dict[type[Version], tuple[str, bool]] = {
+    Wording: ("phrase", True),
+    Release: ("model", True),
+    ProductPolicy: ("product", True),
+    Override: ("decision", True),
+    CreditorProfile: ("profile", False),
+    RuleTable: ("rule_table", False),
+    BureauTable: ("bureaus", False),
+}
+
+
+class Verdict(forms.Form):
+    fingerprint = forms.CharField(widget=forms.HiddenInput)
+    comment = forms.CharField(
+        required=False, max_length=2000, widget=forms.Textarea, help_text="A rejection needs one."
+    )
+
+
+@screen(
+    "approvals/<int:pk>/", Right.VIEW, post=(Right.PROPOSE, Right.MODELS, Right.APPROVE), under="approvals"
+)
+def proposal(request: Visit, pk: int) -> HttpResponse:
+    row = get_object_or_404(visible(request), pk=pk)
+    form = Verdict(posted(request), initial={"fingerprint": row.fingerprint})
+    if form.is_valid():
+        with refusals(form):
+            action = request.POST.get("action", "")
+            _act(request, row, action, **form.cleaned_data)
+            return done(request, OUTCOMES[action], "proposal", pk)
+    draft, is_open = row.draft, row.state in Proposal.OPEN
+    versions = type(draft)._default_manager.filter(**{draft.subject_field: row.subject_id})
+    approved = versions.filter(proposal=row).first()
+    if approved:
+        before = versions.filter(number=approved.number - 1).first()
+    else:
+        before = type(draft).current(draft.subject, request.now)
+    name, takes_id = SUBJECT_PAGES.get(type(draft), ("home", False))
+    return page(
+        request,
+        "admin/approvals/proposal.html",
+        title=row.title,
+        proposal=row,
+        form=form,
+        is_open=is_open,
+        approved=approved,
+        before=before,
+        ahead=is_open and versions.filter(effective_at__gt=request.now).order_by("number").last(),
+        changes=changes(before, draft),
+        problems=approvals.problems(draft, now=request.now) if is_open else [],
+        obstacle=approvals.obstacle(row, request.user),
+        may_edit=may(request.user, draft.proposing_right, request.creditor.pk),
+        touches=_touches(request, draft) if is_open else "",
+        panels=[draw(request, row) for draw in PANELS[type(draft)]],
+        subject_name=name.replace("_", " "),
+        subject_url=opens(request, name) and link(request, name, *[row.subject_id] * takes_id),
+        comments=row.comments.select_related("author", "key").order_by("pk"),
+        history=[words.happening(event) for event in _events(row)],
+    )
+
+
+@panel(Override)
+def reasons_by_hand(request: Visit, row: Proposal) -> str:
+    draft = row.draft
+    assert isinstance(draft, Override)
+    by_hand = [
+        Cited(reason=c.code, about=c.about or "primary", source=Source.OVERRIDE)
+        for c in draft.details.reasons
+    ]
+    log_view(request, draft.decision)
+    found = draft.decision.reason_sets.order_by("pk").last()
+    computed = (found.findings.computed if found.override_id else found.findings.cited) if found else ()
+    context = {
+        "justification": draft.details.justification,
+        "by_hand": words.reasons(request.creditor.pk, by_hand),
+        "computed": words.reasons(request.creditor.pk, computed),
+        "stated": words.grounds(draft.decision),
+    }
+    return render_to_string("admin/approvals/override.html", context)
+
+
+@transaction.atomic
+def _act(request: Visit, row: Proposal, action: str, *, fingerprint: str, comment: str) -> None:
+    by, now = request.user, request.now
+    if action not in OUTCOMES:
+        raise Refused("Choose what to do with this proposal.")
+    if action != "comment" and fingerprint != row.fingerprint:
+        raise Refused("This draft changed after you opened it. Read it again.")
+    if action == "comment" or (comment and action != "reject"):
+        approvals.comment(proposal=row, text=comment, by=by, now=now)
+    match action:
+        case "approve":
+            approvals.approve(proposal=row, by=by, now=now)
+        case "reject":
+            approvals.reject(proposal=row, note=comment, by=by, now=now)
+        case "withdraw":
+            approvals.withdraw(proposal=row, by=by, now=now)
+        case "submit":
+            approvals.submit(proposal=row, by=by, now=now)
+
+
+def _events(row: Proposal) -> list[Event]:
+    return list(
+        Event.objects.filter(subject_type=row._meta.label_lower, subject_id=row.pk).order_by("-pk")[:20]
+    )
+
+
+def _touches(request: Visit, draft: Version) -> str:
+    unsent = NoticeStatus.objects.filter(creditor=request.creditor, state__in=IN_HAND)
+    match draft:
+        case Wording(phrase=phrase):
+            touched = touched_by(
+                reason=phrase.reason, language=phrase.language, situation=phrase.situation, now=request.now
+            )
+            return _unsent(touched.rewritten + touched.released, at_most=touched.is_upper_bound)
+        case Override():
+            return _unsent(unsent.filter(notice__decision=draft.decision).count())
+        case Release():
+            return _unsent(
+                unsent.filter(notice__decision__model_label__iexact=draft.model_version.label).count()
+            )
+        case ProductPolicy():
+            return _unsent(unsent.filter(application__product=draft.product).count())
+    return _unsent(unsent.count(), at_most=not isinstance(draft, CreditorProfile))
+
+
+def _unsent(total: int, *, at_most: bool = False) -> str:
+    return f"{'Up to ' if at_most and total else ''}{total:,} unsent notice{pluralize(total)}"

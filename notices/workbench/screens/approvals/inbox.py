@@ -1,0 +1,147 @@
+"""The list of proposals, and reviewing many drafts of wording at once."""
+
+from django import forms
+from django.apps import apps
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.utils.text import capfirst
+
+from notices.core.approvals import approve_all
+from notices.core.errors import Refused
+from notices.core.models import Proposal, Version
+from notices.core.rights import Right, may
+from notices.decisions.models import Override
+from notices.phrasing.models import Wording
+from notices.workbench.changes import changes
+from notices.workbench.pages import done, page
+from notices.workbench.paging import counted, number, paged
+from notices.workbench.routing import Menu, Visit, link, screen
+
+State = Proposal.State
+
+REVIEWED_AT_ONCE = 500
+REFUSALS_NAMED = 3
+KIND_NAMES = {
+    "phrasing.release": "Model mapping",
+    "decisions.override": "Reasons by hand",
+}
+
+
+def kinds() -> dict[str, str]:
+    found = (model._meta for model in apps.get_models() if issubclass(model, Version))
+    return {m.label_lower: KIND_NAMES.get(m.label_lower, capfirst(str(m.verbose_name))) for m in found}
+
+
+class KindFilter(forms.Form):
+    show = forms.CharField(required=False, widget=forms.HiddenInput)
+    kind = forms.ChoiceField(required=False, choices=lambda: [("", "Every kind"), *sorted(kinds().items())])
+
+
+def visible(request: Visit) -> QuerySet[Proposal]:
+    proposals = Proposal.objects.filter(creditor_id=request.creditor.pk)
+    if may(request.user, Right.VIEW_DECISIONS, request.creditor.pk):
+        return proposals
+    return proposals.exclude(version_type=Override._meta.label_lower)
+
+
+def awaiting(request: Visit) -> QuerySet[Proposal]:
+    """What others submitted and this person may approve."""
+    submitted = visible(request).filter(state=State.SUBMITTED).exclude(authors=request.user)
+    return submitted if may(request.user, Right.APPROVE, request.creditor.pk) else submitted.none()
+
+
+def starter_drafts(request: Visit) -> QuerySet[Proposal]:
+    """Unedited starter wording, if this person may approve it."""
+    drafts = visible(request).filter(last_author=None, state__in=[State.DRAFT, State.SUBMITTED])
+    allowed = any(may(request.user, right, request.creditor.pk) for right in (Right.APPROVE, Right.OPERATE))
+    return drafts if allowed else drafts.none()
+
+
+@screen("approvals/", Right.VIEW, menu=Menu("Work", "Approvals", "task_alt", 30))
+def approvals(request: Visit) -> HttpResponse:
+    form = KindFilter(request.GET)
+    form.is_valid()
+    show, kind = form.cleaned_data.get("show"), form.cleaned_data.get("kind")
+    if show == "starter" and starter_drafts(request).exists():
+        return redirect(link(request, "review_wording", show=show))
+    written = visible(request).exclude(last_author=None)
+    views = {
+        "mine": ("Awaiting my approval", awaiting(request)),
+        "submitted": ("All awaiting approval", visible(request).filter(state=State.SUBMITTED)),
+        "drafts": ("Drafts and rejected", written.filter(state__in=[State.DRAFT, State.REJECTED])),
+        "closed": ("Decided", visible(request).filter(~Q(state__in=Proposal.OPEN))),
+    }
+    if not may(request.user, Right.APPROVE, request.creditor.pk):
+        del views["mine"]
+    show = show if show in views else next(iter(views))
+    rows = views[show][1].filter(**({"version_type": kind} if kind else {}))
+    found, names = paged(request, rows.select_related("last_author").defer("content")), kinds()
+    return page(
+        request,
+        "admin/approvals/inbox.html",
+        title="Approvals",
+        lead="Whatever shapes a notice needs a second person. Nobody approves what they wrote or edited.",
+        form=form,
+        views=[
+            (
+                label,
+                link(request, "approvals", show=key, kind=kind),
+                key == show,
+                None if key == "closed" else counted(each),
+            )
+            for key, (label, each) in views.items()
+        ],
+        found=found,
+        rows=[(proposal, names[proposal.version_type]) for proposal in found],
+        starters=counted(starter_drafts(request)),
+        wordings=counted(awaiting(request).filter(version_type=Wording._meta.label_lower)),
+    )
+
+
+@screen(
+    "approvals/wording/",
+    (Right.APPROVE, Right.OPERATE),
+    post=(Right.APPROVE, Right.OPERATE),
+    under="approvals",
+)
+def review_wording(request: Visit) -> HttpResponse:
+    if request.method == "POST":
+        return _approve_ticked(request)
+    is_starter = request.GET.get("show") == "starter"
+    waiting = starter_drafts(request) if is_starter else awaiting(request)
+    waiting = waiting.filter(version_type=Wording._meta.label_lower).select_related("last_author")
+    found = paged(request, waiting, size=REVIEWED_AT_ONCE, newest_first=False)
+    in_effect = Wording.in_effect(request.now).filter(phrase__in=[row.subject_id for row in found])
+    current = {wording.phrase_id: wording for wording in in_effect}
+    return page(
+        request,
+        "admin/approvals/review.html",
+        title="Review starter wording" if is_starter else "Review wording",
+        lead="A language model wrote these drafts. Once you approve one, it is your own wording."
+        if is_starter
+        else "Each draft is shown against the wording in effect.",
+        found=found,
+        rows=[(row, changes(current.get(row.subject_id), row.draft)) for row in found],
+    )
+
+
+def _approve_ticked(request: Visit) -> HttpResponse:
+    ticked = (value.partition(":") for value in request.POST.getlist("proposal"))
+    seen = {number(pk): fingerprint for pk, _, fingerprint in ticked}
+    wordings = visible(request).filter(version_type=Wording._meta.label_lower)
+    proposals = list(wordings.filter(pk__in=filter(None, seen)).order_by("pk"))
+    if not proposals:
+        raise Refused("Tick the drafts that you approve.")
+    same = [proposal for proposal in proposals if proposal.fingerprint == seen[proposal.pk]]
+    refused = {proposal: "It changed after you opened it." for proposal in proposals if proposal not in same}
+    refused |= approve_all(proposals=same, by=request.user, now=request.now)
+    if refused:
+        causes = " ".join(
+            f"{proposal}: {cause}"[:300] for proposal, cause in list(refused.items())[:REFUSALS_NAMED]
+        )
+        messages.error(request, f"{len(refused):,} not approved. {causes}")
+    total = len(proposals) - len(refused)
+    return done(request, f"Approved {total:,} draft{pluralize(total)}.", "approvals")

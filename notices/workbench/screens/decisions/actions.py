@@ -1,0 +1,128 @@
+"""What an officer does to one notice, and entering a decision's reasons by hand."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+
+from notices.core.rights import Right
+from notices.decisions.models import Decision
+from notices.decisions.reasons.overrides import propose_override
+from notices.decisions.schema import Code
+from notices.delivery.steps import record_sent_elsewhere
+from notices.letters import handling
+from notices.letters.models import Notice, NoticeStatus
+from notices.phrasing.parties import party_label
+from notices.workbench.pages import confirm, done, posted, refusals
+from notices.workbench.routing import Visit, link, screen
+from notices.workbench.screens.decisions.detail import own_decision, own_notice
+from notices.workbench.templatetags.workbench import day
+
+REASONS_BY_HAND = 6
+
+
+def _note(label: str, help_text: str) -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, max_length=2000, widget=forms.Textarea)
+
+
+class CancelForm(forms.Form):
+    note = _note("Why no notice is owed", "This is kept with the notice for auditors.")
+
+
+class ElsewhereForm(forms.Form):
+    sent_date = forms.DateField(label="Date sent", widget=forms.DateInput({"type": "date"}))
+    proof = _note("How it was sent", "Say where the proof is kept.")
+
+
+class OverrideForm(forms.Form):
+    justification = _note("Why these are the true reasons", "The approver and auditors read this.")
+
+    def __init__(self, data: Any, decision: Decision) -> None:
+        super().__init__(data)
+        reasons = [("", "—"), *decision.creditor.reasons.values_list("code", "name")]
+        parties = [
+            *decision.application.applicants.order_by("pk").values_list("party", flat=True),
+            "application",
+        ]
+        self.rows = []
+        for rank in range(1, REASONS_BY_HAND + 1):
+            self.fields[f"reason_{rank}"] = forms.ChoiceField(choices=reasons, required=rank == 1)
+            self.fields[f"about_{rank}"] = forms.ChoiceField(
+                label=f"Reason {rank} is about",
+                choices=[(p, party_label(p)) for p in parties],
+                required=False,
+            )
+            self.rows.append((self[f"reason_{rank}"], self[f"about_{rank}"]))
+
+    def clean(self) -> None:
+        pairs = [(self.cleaned_data.get(r.name), self.cleaned_data.get(a.name)) for r, a in self.rows]
+        self.reasons = [Code(code=code, about=about or None) for code, about in pairs if code]
+        if len(set(self.reasons)) < len(self.reasons):
+            raise forms.ValidationError("Give each reason once.")
+
+
+@screen("decisions/<int:pk>/reasons/", Right.PROPOSE, post=Right.PROPOSE, under="decisions")
+def override(request: Visit, pk: int) -> HttpResponse:
+    decision = own_decision(request, pk)
+    form = OverrideForm(posted(request), decision)
+    if form.is_valid():
+        with refusals(form):
+            proposal = propose_override(
+                decision=decision,
+                reasons=form.reasons,
+                justification=form.cleaned_data["justification"],
+                by=request.user,
+                now=request.now,
+            )
+            return done(request, "The reasons now await a second person's approval.", "proposal", proposal.pk)
+    return confirm(
+        request,
+        template="admin/decisions/override.html",
+        title=f"Enter the reasons for {decision.application}",
+        lead="The principal reasons, the weightiest first. Any computed reasons are kept beside them.",
+        entry=form,
+        button="Submit for approval",
+        back=link(request, "decision", pk),
+    )
+
+
+@screen("notices/<int:pk>/cancel/", Right.OPERATE, post=Right.OPERATE, under="notices")
+def cancel_notice(request: Visit, pk: int) -> HttpResponse:
+    notice, form = own_notice(request, pk), CancelForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            handling.cancel(notice=notice, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "The notice is cancelled.", "decision", notice.decision_id)
+    lead = "The applicant will not get it, and its clock stops. This cannot be undone."
+    return _ask(request, notice, title="Cancel this notice", lead=lead, form=form, danger=True)
+
+
+@screen("notices/<int:pk>/sent-elsewhere/", Right.OPERATE, post=Right.OPERATE, under="notices")
+def sent_elsewhere(request: Visit, pk: int) -> HttpResponse:
+    notice, form = own_notice(request, pk), ElsewhereForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            record_sent_elsewhere(notice=notice, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "The notice is recorded as sent.", "decision", notice.decision_id)
+    lead = "The applicant already has this notice from you, so Reasonbook will send none."
+    return _ask(request, notice, title="Record as sent elsewhere", lead=lead, form=form)
+
+
+@screen("notices/<int:pk>/try-again/", Right.OPERATE, post=Right.OPERATE, under="notices")
+def try_again(request: Visit, pk: int) -> HttpResponse:
+    notice = own_notice(request, pk)
+    if request.method == "POST":
+        handling.try_again(statuses=NoticeStatus.objects.filter(pk=pk), by=request.user, now=request.now)
+        return done(request, "The notice will be checked again.", "decision", notice.decision_id)
+    return _ask(request, notice, title="Try again", lead="It goes if the cause of its hold is gone.")
+
+
+def _ask(request: Visit, notice: Notice, *, title: str, **more: Any) -> HttpResponse:
+    facts = {
+        "Application": notice.application.reference,
+        "Notice": f"{notice.get_kind_display()}, to the {str(notice.applicant).lower()}",
+        "State": notice.status.cause_title or notice.status.get_state_display(),
+        "Deadline": day(notice.status.deadline),
+    }
+    back = link(request, "decision", notice.decision_id)
+    return confirm(request, title=title, button=title, facts=facts, back=back, **more)

@@ -1,0 +1,128 @@
+"""One decision: its people, grounds, reasons, notices and history."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Prefetch
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from notices.core import approvals
+from notices.core.models import Event
+from notices.core.rights import Right, may
+from notices.decisions.dossier import Dossier
+from notices.decisions.models import Decision, Override
+from notices.delivery.models import DeliveryStep
+from notices.letters.models import Notice, State
+from notices.letters.models.notice import WITHOUT_REASONS
+from notices.letters.models.status import IN_HAND, OWED
+from notices.workbench import fixes
+from notices.workbench.fixes import Fix
+from notices.workbench.pages import download, log_export, log_view, page
+from notices.workbench.routing import Visit, link, screen
+from notices.workbench.screens.decisions import words
+from notices.workbench.screens.pauses import paused
+
+MOST_EVENTS = 100
+ROUTINE_EVENTS = ["applicant.recorded", "reason.cited", "wording.printed", "data.viewed"]
+
+
+def own_decision(request: Visit, pk: int) -> Decision:
+    return get_object_or_404(request.creditor.decisions.select_related("application", "key"), pk=pk)
+
+
+def own_notice(request: Visit, pk: int) -> Notice:
+    notices = Notice.objects.select_related("status", "application")
+    return get_object_or_404(notices, pk=pk, application__creditor=request.creditor)
+
+
+@screen("decisions/<int:pk>/", Right.VIEW_DECISIONS, under="decisions")
+def decision(request: Visit, pk: int) -> HttpResponse:
+    dossier = Dossier.of(own_decision(request, pk).application_id)
+    this = next(row for row in dossier.decisions if row.pk == pk)
+    details = this.details
+    log_view(request, this)
+    notices = _notices(this)
+    stands = this in dossier.standing
+    gives_reasons = any(notice.kind not in WITHOUT_REASONS for notice in notices)
+    events = Event.objects.filter(application_id=this.application_id).exclude(name__in=ROUTINE_EVENTS)
+    return page(
+        request,
+        "admin/decisions/decision.html",
+        title=dossier.application.reference,
+        decision=this,
+        dossier=dossier,
+        stands=stands,
+        may_override=stands and gives_reasons and may(request.user, Right.PROPOSE, request.creditor.pk),
+        override_proposal=approvals.open_proposal(Override, this),
+        is_due=dossier.application.docket.due_at is not None,
+        grounds=words.grounds(this),
+        people=[words.person(dossier, party, details) for party in dossier.applicants],
+        notices=[(notice, list(_ways_out(request, notice))) for notice in notices],
+        paused=paused(notice.pk for notice in notices),
+        in_hand=IN_HAND,
+        owed=OWED,
+        events=[words.happening(event) for event in events.order_by("-pk")[:MOST_EVENTS]],
+        **_reasons(this, notices),
+    )
+
+
+@screen("notices/<int:pk>/notice.pdf", Right.VIEW_DECISIONS, under="notices")
+def notice_pdf(request: Visit, pk: int) -> HttpResponse:
+    notice = own_notice(request, pk)
+    if notice.status.letter is None:
+        raise Http404
+    pdf = notice.status.letter.pdf
+    log_export(request, notice.status.letter)
+    return download(pdf, f"notice-{notice.uuid}.pdf", "application/pdf", inline=True)
+
+
+def _notices(decision: Decision) -> list[Notice]:
+    steps = Prefetch("steps", DeliveryStep.objects.select_related("key").order_by("pk"))
+    notices = decision.notices.select_related("applicant", "status__letter__key", "corrects")
+    return list(
+        notices.defer("status__letter__sealed_pdf").prefetch_related(steps, "remarks").order_by("-pk")
+    )
+
+
+def _reasons(decision: Decision, notices: list[Notice]) -> dict[str, Any]:
+    found = (
+        decision.reason_sets.select_related("release", "override__approver", "override__author")
+        .order_by("pk")
+        .last()
+    )
+    findings = found.findings if found else None
+    contributions = (
+        findings.scoring.contributions if findings and findings.scoring else decision.details.contributions
+    )
+    return {
+        "found": found,
+        "cited": words.reasons(decision.creditor_id, findings.cited) if findings else [],
+        "computed": words.reasons(decision.creditor_id, findings.computed) if findings else [],
+        "sent_under_other_reasons": found
+        and any(
+            notice.status.state == State.SENT
+            and notice.status.reason_set_id not in (None, found.pk)
+            and not any(other.corrects_id == notice.pk for other in notices)
+            for notice in notices
+        ),
+        "contributions": words.largest(contributions),
+        "inputs": words.inputs(decision.details.inputs, contributions),
+    }
+
+
+def _ways_out(request: Visit, notice: Notice) -> Iterator[Fix]:
+    """What ends this notice's hold, the likeliest first."""
+    cause = notice.status.cause
+    if notice.status.state != State.HELD:
+        return
+    if fix := fixes.shared_fix(request, cause, notice=notice.pk):
+        yield fix
+    if may(request.user, Right.OPERATE, request.creditor.pk):
+        if cause in fixes.ENDED_BY_CONTACT:
+            address = link(request, "contact", notice.decision_id, notice.applicant_id)
+            yield Fix("Correct the name or address", address)
+        if cause in fixes.ENDED_BY_AMENDMENT:
+            yield Fix("Amend the decision", link(request, "amend_decision", notice.decision_id))
+        if cause in fixes.ENDED_BY_OVERRIDE and notice.kind not in WITHOUT_REASONS:
+            yield Fix("Enter the reasons by hand", link(request, "override", notice.decision_id))

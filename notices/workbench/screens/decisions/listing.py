@@ -1,0 +1,72 @@
+"""The list of decisions, with a search that puts no name in an address or a log."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from notices.core.keys import master_key
+from notices.core.rights import Right
+from notices.decisions.models import Application, Decision, Docket
+from notices.decisions.outcomes import Outcome
+from notices.letters.models import Notice
+from notices.workbench.pages import page, posted
+from notices.workbench.paging import paged
+from notices.workbench.routing import Menu, Visit, link, screen
+
+
+class Search(forms.Form):
+    text = forms.CharField(
+        label="Reference, full name or email address",
+        max_length=200,
+        widget=forms.SearchInput({"autocomplete": "off"}),
+    )
+
+
+class Narrowing(forms.Form):
+    find = forms.SlugField(required=False)  # the keyed hash of a name or an email address
+    application = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    undecided = forms.BooleanField(required=False)
+
+
+@screen(
+    "decisions/", Right.VIEW_DECISIONS, post=Right.VIEW_DECISIONS, menu=Menu("Work", "Decisions", "gavel", 20)
+)
+def decisions(request: Visit) -> HttpResponse:
+    search = Search(posted(request))
+    if search.is_valid():
+        text = search.cleaned_data["text"]
+        spellings = {text, text.upper(), text.lower()}
+        named = request.creditor.applications.filter(reference__in=spellings).in_bulk().values()
+        best = min(named, key=lambda application: application.reference != text, default=None)
+        query = {"find": master_key().search_hash(text), "application": best and best.pk}
+        return redirect(link(request, "decisions", **query))
+    narrowing = Narrowing(request.GET)
+    narrowing.is_valid()
+    asked = narrowing.cleaned_data
+    rows = _matching(request, asked).select_related("application__product", "application__docket")
+    notices = Prefetch("notices", Notice.objects.select_related("status").order_by("pk"))
+    return page(
+        request,
+        "admin/decisions/list.html",
+        title="Decisions",
+        lead="Everything that your systems decided, the newest arrival first.",
+        search=search,
+        asked=asked,
+        rows=paged(request, rows.defer("sealed").prefetch_related(notices)),
+    )
+
+
+def _matching(request: Visit, asked: dict[str, Any]) -> QuerySet[Decision]:
+    # Both start from the few matching applications, so that no query walks all of the creditor's rows.
+    if asked.get("find"):
+        people = Application.objects.filter(key__search_hashes__digest=asked["find"])
+        named = Application.objects.filter(pk=asked.get("application") or 0)
+        found = people.values_list("pk", "creditor").union(named.values_list("pk", "creditor"))
+        return Decision.objects.filter(application__in=[pk for pk, at in found if at == request.creditor.pk])
+    if asked.get("undecided"):
+        waiting = Docket.objects.filter(creditor=request.creditor, decide_by__isnull=False)
+        return Decision.objects.filter(application__in=waiting.values("pk"), outcome=Outcome.PENDING)
+    return request.creditor.decisions.all()

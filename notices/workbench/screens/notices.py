@@ -1,0 +1,129 @@
+"""The queue of notices, and confirming those that wait for a person's word."""
+
+from datetime import date
+
+from django import forms
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce
+from django.http import Http404, HttpResponse
+from django.template.defaultfilters import pluralize
+
+from notices.core.rights import Right
+from notices.delivery.attention import Attention
+from notices.letters import handling
+from notices.letters.holds import CAUSES, Remedy, causes
+from notices.letters.models import NoticeStatus, State
+from notices.letters.models.status import OWED
+from notices.workbench.batches import Batch, chosen, listed, previewed
+from notices.workbench.fixes import shared_fix
+from notices.workbench.pages import done, page
+from notices.workbench.paging import counted, number, paged
+from notices.workbench.routing import Menu, Visit, link, screen
+from notices.workbench.screens.pauses import paused
+
+
+class QueueFilter(forms.Form):
+    state = forms.ChoiceField(required=False, choices=[("", "Not yet sent"), *State.choices])
+    cause = forms.ChoiceField(
+        label="Cause of hold",
+        required=False,
+        choices=[("", "Any"), *sorted(((code, c.title) for code, c in CAUSES.items()), key=lambda c: c[1])],
+    )
+    due = forms.ChoiceField(
+        label="Urgency",
+        required=False,
+        choices=[
+            ("", "Any"),
+            ("overdue", "Overdue"),
+            ("soon", "Due soon"),
+            ("bounced", "Bounced or returned"),
+        ],
+    )
+
+
+def bounced(attention: Attention) -> QuerySet[NoticeStatus]:
+    """Emails that came back and are not yet on paper, and letters that the post has just returned."""
+    emails = attention.owed().filter(cause__in=["bounced", "email_failed"]).values_list("pk", flat=True)
+    letters = attention.returned().values_list("notice", flat=True)
+    return NoticeStatus.objects.filter(pk__in=emails.union(letters))
+
+
+@screen("notices/", Right.VIEW_DECISIONS, menu=Menu("Work", "Notices", "mail", 10))
+def notices(request: Visit) -> HttpResponse:
+    form = QueueFilter(request.GET)
+    form.is_valid()
+    state, cause, due = (form.cleaned_data.get(name, "") for name in form.fields)
+    attention = Attention(request.creditor, request.now)
+    urgent = {"overdue": attention.overdue(), "soon": attention.due_soon(), "bounced": bounced(attention)}
+    is_history = bool(state) and state not in OWED
+    everything = NoticeStatus.objects.filter(creditor=request.creditor)
+    statuses = urgent.get(due, everything if is_history else attention.owed())
+    statuses = listed(statuses.filter(**{k: v for k, v in {"state": state, "cause": cause}.items() if v}))
+    if is_history:
+        rows = paged(request, statuses)
+    else:
+        # A notice with no deadline may already be late, so it comes first.
+        dated = statuses.annotate(urgency=Coalesce("deadline", Value(date.min)))
+        rows = paged(request, dated, by="urgency", newest_first=False)
+    views = [
+        ("Not yet sent", ("", ""), counted(attention.owed())),
+        ("Overdue", ("", "overdue"), counted(urgent["overdue"])),
+        ("Due soon", ("", "soon"), counted(urgent["soon"])),
+        ("Held", (State.HELD, ""), counted(attention.held())),
+        ("Bounced", ("", "bounced"), counted(urgent["bounced"])),
+        ("Sent", (State.SENT, ""), None),
+    ]
+    return page(
+        request,
+        "admin/notices/queue.html",
+        title="Notices",
+        lead="Newest first." if is_history else "The nearest deadline first. A clock stops only on sending.",
+        form=form,
+        rows=rows,
+        views=[
+            (label, link(request, "notices", state=to[0], due=to[1]), to == (state, due), total)
+            for label, to, total in views
+        ],
+        paused=paused(row.pk for row in rows),
+        fix=shared_fix(request, cause) if rows else None,
+        confirmable=_confirmable(attention),
+    )
+
+
+def _confirmable(attention: Attention) -> list[tuple[str, str]]:
+    waiting = attention.held().filter(cause__in=causes(Remedy.CONFIRMATION))
+    return [(cause, CAUSES[cause].title) for cause in waiting.values_list("cause", flat=True).distinct()]
+
+
+@screen("notices/confirm/", Right.OPERATE, post=Right.OPERATE, under="notices")
+def confirm_notices(request: Visit) -> HttpResponse:
+    cause = request.GET.get("cause", "")
+    if cause not in causes(Remedy.CONFIRMATION):
+        raise Http404
+    # One whose docket is due is being prepared again, or was confirmed a moment ago.
+    waiting = (
+        Attention(request.creditor, request.now).held().filter(cause=cause, application__docket__due_at=None)
+    )
+    if only := number(request.GET.get("notice")):
+        waiting = waiting.filter(pk=only)
+    batch = Batch(waiting)
+    if request.method == "POST":
+        one = number(request.POST.get("only"))
+        statuses = waiting.filter(pk=one) if one else batch.as_seen(request)
+        total = handling.confirm(statuses=statuses, by=request.user, now=request.now)
+        message = f"Confirmed {total:,} notice{pluralize(total)} for sending."
+        if total < batch.size:
+            return done(request, message, "confirm_notices", cause=cause)
+        return done(request, message, "notices")
+    rows = paged(request, listed(waiting), size=15, newest_first=False)
+    shown = chosen(request, rows)
+    return page(
+        request,
+        "admin/notices/confirm.html",
+        title=CAUSES[cause].title,
+        lead=shown.message if shown else "",
+        batch=batch,
+        rows=rows,
+        shown=shown,
+        prepared=shown and previewed(request, shown),
+    )
