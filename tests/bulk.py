@@ -1,6 +1,6 @@
 """Fills a lender with many decisions quickly, for tests of queries. Nothing is scored or rendered.
 
-A few real decisions go through the pipeline, and their rows are then copied. The copies are not in the ledger.
+A few real decisions go through the pipeline, then their rows are copied. The ledger knows of no copy.
 """
 
 from copy import copy

@@ -44,7 +44,7 @@ class QueueFilter(forms.Form):
 def bounced(attention: Attention) -> QuerySet[NoticeStatus]:
     """Emails that came back and are not yet on paper, and letters that the post has just returned."""
     emails = attention.owed().filter(cause__in=["bounced", "email_failed"]).values_list("pk", flat=True)
-    letters = attention.returned().values_list("notice", flat=True)
+    letters = attention.returned().order_by().values_list("notice", flat=True)
     return NoticeStatus.objects.filter(pk__in=emails.union(letters))
 
 
