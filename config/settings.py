@@ -136,6 +136,7 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "max_retries": 0}
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # its own format would log exceptions' messages
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 120  # a new process compiles the tree kernel before it takes work
 CELERY_BEAT_SCHEDULE_FILENAME = str(REASONBOOK_HOME / "beat-schedule")

@@ -4,6 +4,8 @@ from django.views.generic import RedirectView
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("letter/", include("notices.portal.urls")),
+    path("mail-events/", include("notices.delivery.urls")),
     path("api/v1/", include("notices.api.urls")),
     path("admin/", admin.site.urls),
 ]

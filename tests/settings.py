@@ -10,6 +10,7 @@ os.environ["REASONBOOK_HOME"] = home = tempfile.mkdtemp(prefix="reasonbook-test-
 atexit.register(shutil.rmtree, home, ignore_errors=True)
 os.environ["REASONBOOK_MASTER_KEY"] = base64.b64encode(b"a key for tests and nothing else").decode()
 os.environ["EMAIL_URL"] = "smtp://127.0.0.1:1"  # Django's test runner swaps in its in-memory backend
+os.environ["REASONBOOK_ALERTS"] = "no"  # so that a test which counts emails counts notices
 os.environ.pop("REASONBOOK_URL", None)
 
 from config.settings import *  # noqa: E402, F403

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from notices.core.background import Clock, job
-from notices.delivery import emailing
+from notices.delivery import alerts, emailing, webhooks
 
 
 @job()
@@ -17,3 +17,13 @@ def send_renewed_links(clock: Clock) -> int:
 @job(every=timedelta(minutes=10))
 def watch_emails(clock: Clock) -> int:
     return emailing.print_what_cannot_wait(now=clock())
+
+
+@job()
+def call_webhooks(clock: Clock) -> int:
+    return webhooks.call_due(clock)
+
+
+@job(every=timedelta(minutes=15))
+def alert_officers(clock: Clock) -> int:
+    return alerts.alert_officers(now=clock())

@@ -5,12 +5,15 @@ from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
+from anymail.exceptions import AnymailError, AnymailRecipientsRefused
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
 
 from notices.core.installation import is_demo
 from notices.delivery.models import Result
+
+AUTHENTICATION_REQUIRED = 530
 
 
 class Outbox(BaseEmailBackend):
@@ -57,7 +60,7 @@ class Mailer:
             return Result.DEFERRED, self._unreachable
         try:
             self._connection.send_messages([message])
-        except OSError as error:
+        except (OSError, AnymailError) as error:
             self._close()
             return _result_of(error), str(error)
         return Result.ACCEPTED, ""
@@ -67,16 +70,19 @@ class Mailer:
             self._connection.close()
 
 
-def _result_of(error: OSError) -> Result:
+def _result_of(error: Exception) -> Result:
     match error:
         case smtplib.SMTPRecipientsRefused(recipients=answers):
             code = min(code for code, _ in answers.values())
         case smtplib.SMTPDataError(smtp_code=code):
             pass
+        case AnymailRecipientsRefused():
+            return Result.REFUSED
+        # A refused sender, password or key is our fault, and says nothing of the address.
         case smtplib.SMTPResponseException():
-            return (
-                Result.DEFERRED
-            )  # a refused sender or password is our fault, and says nothing of the address
+            return Result.DEFERRED
+        case AnymailError(status_code=int(status)) if 400 <= status < 500:
+            return Result.DEFERRED
         case _:
             return Result.UNKNOWN
-    return Result.REFUSED if code >= 500 else Result.DEFERRED
+    return Result.REFUSED if code >= 500 and code != AUTHENTICATION_REQUIRED else Result.DEFERRED

@@ -12,8 +12,9 @@ from notices.core.rights import Right, require
 from notices.decisions.models import ApplicantRequest, Docket
 from notices.decisions.requests import answer_request, open_requests
 from notices.delivery.models import Channel, DeliveryStep, Result
-from notices.letters.handling import locked
+from notices.letters.handling import locked, reissue
 from notices.letters.models import IssuedLetter, Kind, Notice, NoticeStatus, State
+from notices.letters.models.status import OUTDATED
 from notices.letters.states import move
 
 WHY_PAPER = {
@@ -56,7 +57,12 @@ def mark_sent(
     # Sent although cancelled meanwhile, it needs a correction; an offer starts the clock of its lapse.
     has_consequences = status.state == State.CANCELLED or status.notice.kind == Kind.OFFER
     status.channel, status.sent_date, status.may_have_arrived = channel, on, True
-    move(status, State.SENT, by=by, now=now)
+    if status.cause == OUTDATED:
+        message = "Something changed while it was on its way out."
+        move(status, State.SENT, cause=OUTDATED, message=message, by=by, now=now)
+        reissue(statuses=NoticeStatus.objects.filter(pk=status.pk), by=ledger.SYSTEM, now=now)
+    else:
+        move(status, State.SENT, by=by, now=now)
     if has_consequences:
         Docket.reopen([status.application_id], now=now)
     if status.notice.kind == Kind.STATEMENT_OF_REASONS:

@@ -78,10 +78,11 @@ def reissuable(statuses: QuerySet[NoticeStatus]) -> QuerySet[NoticeStatus]:
 
 
 @transaction.atomic
-def reissue(*, statuses: QuerySet[NoticeStatus], by: User, now: datetime) -> list[Notice]:
+def reissue(*, statuses: QuerySet[NoticeStatus], by: ledger.Actor, now: datetime) -> list[Notice]:
     """Open a corrected notice, under today's wording and mapping, for each one that was sent."""
     sent = locked(reissuable(statuses))
-    _require_operator(by, sent)
+    if isinstance(by, User):
+        _require_operator(by, sent)
     corrections = [
         open_notice(
             notice.decision,

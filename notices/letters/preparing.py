@@ -15,8 +15,9 @@ from notices.lenders.models import ProductPolicy
 from notices.letters import layout
 from notices.letters.compose import compose
 from notices.letters.gathering import gather
-from notices.letters.models import Confirmation, Kind, Notice
+from notices.letters.models import Confirmation, Kind, Notice, State
 from notices.letters.models.notice import WITHOUT_REASONS, LetterContent
+from notices.letters.models.status import OUTDATED
 from notices.letters.owed import notices_of
 from notices.phrasing.models import Wording
 from notices.phrasing.rulebook import Rulebook
@@ -80,10 +81,10 @@ def still_stands(*, notice: Notice, dossier: Dossier, rulebook: Rulebook) -> boo
     if prepared.hold or not prepared.content or not issued:
         return False
     facts = issued.content.facts
-    return (
-        prepared.content.facts.model_copy(update={"letter_date": facts.letter_date}) == facts
-        and issued.contact_id == dossier.contact(notice.applicant.party).pk
-    )
+    says_the_same = prepared.content.facts.model_copy(update={"letter_date": facts.letter_date}) == facts
+    same_contact = issued.contact_id == dossier.contact(notice.applicant.party).pk
+    # All that paper needs of the contact details is among the facts.
+    return says_the_same and (same_contact or notice.status.state == State.PRINTING)
 
 
 def _is_issued(notice: Notice, prepared: Prepared, dossier: Dossier, rulebook: Rulebook) -> bool:
@@ -117,7 +118,8 @@ def _check_may_go(notice: Notice, reasons: ReasonSet | None, rulebook: Rulebook)
         raise Hold("not_live", f"The product “{notice.application.product}” is not live yet.")
 
     waits_for = {}
-    if notice.corrects_id and notice.revision == 1:  # a reissue was confirmed when it was ordered
+    # A reissue that an officer ordered was confirmed then.
+    if notice.corrects and (notice.revision == 1 or notice.corrects.status.cause == OUTDATED):
         waits_for["correction"] = "This corrects a notice that was already sent. Read it, and confirm it."
     elif decision.decided_date and notice.revision == 1 and notice.kind != Kind.STATEMENT_OF_REASONS:
         if decision.decided_date < policy.live_date:

@@ -1,0 +1,170 @@
+"""Print runs: started, downloaded, handed over and mailed, each recorded apart. Only mailing stops a clock.
+
+Until a run is first downloaded, a letter that changes leaves it by itself. After that a paper copy may
+exist, so the letter counts as one that may have arrived until an officer says that it was taken out.
+"""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import receiver
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
+from notices.decisions.models import Docket
+from notices.delivery import steps
+from notices.delivery.models import Channel, PrintItem, PrintRun, Result
+from notices.lenders.models import Creditor
+from notices.letters.handling import locked
+from notices.letters.models import NoticeStatus, State
+from notices.letters.models.status import OUTDATED, PRINTED, NoticeStatusQuerySet
+from notices.letters.states import move, notice_moved
+
+MOST_LETTERS = 500
+
+Stage = PrintRun.Stage
+
+
+def printable(creditor: Creditor) -> QuerySet[NoticeStatus]:
+    return NoticeStatus.objects.filter(creditor=creditor, state=State.TO_PRINT).free_to_go()
+
+
+def to_take_out(run: PrintRun) -> QuerySet[PrintItem]:
+    """The run's letters that should not go as they are: changed, paused, or being checked."""
+    fit = _statuses(run.kept).exclude(cause=OUTDATED).exclude(channel=Channel.ELSEWHERE).free_to_go()
+    return run.kept.exclude(notice__in=fit.values("pk"))
+
+
+@transaction.atomic
+def start_run(*, creditor: Creditor, by: User, now: datetime) -> PrintRun:
+    """Gather the letters that wait for print, the most urgent first."""
+    require(by, Right.OPERATE, creditor.pk)
+    waiting = printable(creditor).order_by("deadline", "pk")
+    statuses = locked(waiting.filter(pk__in=list(waiting.values_list("pk", flat=True)[:MOST_LETTERS])))
+    if not statuses:
+        raise Refused("No letter is ready for print.")
+    run = PrintRun.objects.create(creditor=creditor, started_by=by, started_at=now)
+    PrintItem.objects.bulk_create(
+        PrintItem(run=run, position=position, notice=status.notice, letter_id=status.letter_id)
+        for position, status in enumerate(statuses, 1)
+    )
+    for status in statuses:
+        move(status, State.PRINTING, by=by, now=now)
+    ledger.log("print_run.started", run, by=by, now=now, letters=len(statuses))
+    return run
+
+
+@receiver(notice_moved)
+def _drop_from_run(status: NoticeStatus, left: str, now: datetime, **_: Any) -> None:
+    if left == State.PRINTING and status.state != State.PRINTING:
+        unprinted = PrintItem.objects.filter(notice=status.pk, pulled_at=None, run__stage=Stage.STARTED)
+        unprinted.update(pulled_at=now)
+
+
+@transaction.atomic
+def record_download(*, run: PrintRun, form: str, by: User, now: datetime) -> list[PrintItem]:
+    """Return the letters that the file is to hold."""
+    _lock(run, PrintRun.UNMAILED, by)
+    if run.stage == Stage.STARTED:
+        _pull(to_take_out(run), by, now)
+        for status in locked(_statuses(run.kept)):
+            steps.record(status, Channel.PAPER, Result.PRINTED, by=by, now=now)
+            status.may_have_arrived = True
+            move(status, State.PRINTING, cause=PRINTED, by=by, now=now)
+        run.stage = Stage.DOWNLOADED
+        run.save()
+    items = list(run.kept.select_related("letter__key", "notice__application", "notice__status"))
+    if not items:
+        raise Refused("No letter of this run may go now. Try again in a minute, or abandon the run.")
+    ledger.log("print_run.downloaded", run, by=by, now=now, form=form, letters=len(items))
+    return items
+
+
+@transaction.atomic
+def pull_letters(*, run: PrintRun, items: QuerySet[PrintItem], by: User, now: datetime) -> None:
+    """Record that these letters will not be mailed from this run, and that any paper copy is destroyed."""
+    _lock(run, PrintRun.UNMAILED, by)
+    _pull(run.kept.filter(pk__in=items), by, now)
+
+
+@transaction.atomic
+def abandon_run(*, run: PrintRun, by: User, now: datetime) -> None:
+    _lock(run, PrintRun.IN_HOUSE, by)
+    _pull(run.kept, by, now)
+    _advance(run, Stage.ABANDONED, by, now)
+
+
+@transaction.atomic
+def hand_over(*, run: PrintRun, to: str, despite_changes: bool = False, by: User, now: datetime) -> None:
+    """Record that the run is with whoever mails it. `despite_changes` is for one that has already left."""
+    _lock(run, PrintRun.IN_HOUSE, by)
+    if run.stage == Stage.STARTED:
+        raise Refused("Download the run first.")
+    if not to.strip():
+        raise Refused("Say who took the run.")
+    if not despite_changes and to_take_out(run).exists():
+        raise Refused("Some letters have changed or are paused. Take them out first.")
+    for status in locked(_statuses(run.kept)):
+        steps.record(status, Channel.PAPER, Result.HANDED_OVER, detail=to.strip(), by=by, now=now)
+    run.handed_to, run.handed_over_at = to.strip(), now
+    _advance(run, Stage.HANDED_OVER, by, now)
+
+
+@transaction.atomic
+def record_mailed(*, run: PrintRun, mailed_date: date, by: User, now: datetime) -> None:
+    _lock(run, [Stage.HANDED_OVER], by)
+    creditor = run.creditor
+    steps.check_date(mailed_date, not_before=creditor.date_at(run.started_at), today=creditor.date_at(now))
+    for status in locked(_statuses(run.kept)):
+        steps.record(status, Channel.PAPER, Result.MAILED, detail=f"Mailed on {mailed_date}.", by=by, now=now)
+        if status.state == State.PRINTING:  # otherwise the applicant had it sooner, some other way
+            steps.mark_sent(status, Channel.PAPER, on=mailed_date, by=by, now=now)
+    run.mailed_date = mailed_date
+    _advance(run, Stage.MAILED, by, now)
+
+
+@transaction.atomic
+def record_returned(*, item: PrintItem, by: User, now: datetime) -> None:
+    require(by, Right.OPERATE, item.run.creditor_id)
+    [status] = locked(NoticeStatus.objects.filter(pk=item.notice_id))
+    mailed = PrintItem.objects.filter(pk=item.pk, run__stage=Stage.MAILED, pulled_at=None, returned_date=None)
+    if not mailed.update(returned_date=item.run.creditor.date_at(now)):
+        raise Refused("This letter was not mailed, or is already recorded as returned.")
+    steps.mark_returned(status, Channel.PAPER, by=by, now=now)
+
+
+def _statuses(items: QuerySet[PrintItem]) -> NoticeStatusQuerySet:
+    return NoticeStatus.objects.filter(pk__in=items.values("notice"))
+
+
+def _lock(run: PrintRun, stages: Iterable[str], by: User) -> None:
+    """Every change to a run is made under the locks of all its letters' dockets."""
+    require(by, Right.OPERATE, run.creditor_id)
+    Docket.lock(set(run.items.values_list("notice__application", flat=True)))
+    run.refresh_from_db()
+    if run.stage not in stages:
+        raise Refused(f"That cannot be done to a run that is {run.get_stage_display().lower()}.")
+
+
+def _pull(items: QuerySet[PrintItem], by: User, now: datetime) -> None:
+    items = PrintItem.objects.filter(pk__in=list(items.values_list("pk", flat=True)))
+    statuses = locked(_statuses(items))
+    items.update(pulled_at=now)
+    for status in statuses:
+        if status.cause or status.state != State.PRINTING:
+            steps.record(status, Channel.PAPER, Result.PULLED, by=by, now=now)
+        if status.state == State.PRINTING:
+            steps.review_arrival(status, now=now)
+            move(status, State.TO_PRINT, by=by, now=now)
+    Docket.reopen((status.application_id for status in statuses), now=now)
+
+
+def _advance(run: PrintRun, stage: str, by: User, now: datetime) -> None:
+    run.stage = stage
+    run.save()
+    ledger.log(f"print_run.{stage}", run, by=by, now=now)

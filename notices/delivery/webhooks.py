@@ -1,0 +1,141 @@
+"""Tells the lender's system that a notice was held, sent, bounced or returned: signed, at least once."""
+
+import base64
+import hmac
+import json
+import secrets
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.dispatch import receiver
+from urllib3.exceptions import HTTPError
+
+from notices.core import ledger
+from notices.core.background import Clock, nudge
+from notices.core.errors import Refused
+from notices.core.models import DataKey, User
+from notices.core.rights import Right, require
+from notices.delivery import destinations
+from notices.delivery.emailing import MOST_TRIES, backoff
+from notices.delivery.models import Webhook, WebhookCall
+from notices.lenders.models import Creditor
+from notices.letters.models import NoticeStatus, State
+from notices.letters.states import notice_moved
+
+MOST_WEBHOOKS = 10
+LONGEST_URL = 500
+CALLS_PER_BATCH = 20
+REST_AFTER_FAILURE = timedelta(minutes=1)
+SECRET_PREFIX = "whsec_"
+
+
+@transaction.atomic
+def add_webhook(*, creditor: Creditor, url: str, by: User, now: datetime) -> Webhook:
+    require(by, Right.ADMINISTER, creditor.pk)
+    if len(url) > LONGEST_URL:
+        raise Refused(f"An address may have at most {LONGEST_URL} characters.")
+    host = destinations.check_destination(url).url.host
+    existing = list(creditor.webhooks.filter(removed_at=None).values_list("url", flat=True))
+    if url in existing:
+        raise Refused("This address is already a webhook.")
+    if len(existing) >= MOST_WEBHOOKS:
+        raise Refused(f"A creditor may have at most {MOST_WEBHOOKS} webhooks.")
+    secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    webhook = Webhook(creditor=creditor, url=url, created_at=now, key=DataKey.create()).seal(secret)
+    webhook.save()
+    ledger.log("webhook.added", webhook, by=by, now=now, host=host)
+    return webhook
+
+
+@transaction.atomic
+def remove_webhook(*, webhook: Webhook, by: User, now: datetime) -> None:
+    require(by, Right.ADMINISTER, webhook.creditor_id)
+    if Webhook.objects.filter(pk=webhook.pk, removed_at=None).update(removed_at=now):
+        webhook.calls.all().delete()
+        ledger.log("webhook.removed", webhook, by=by, now=now)
+
+
+@transaction.atomic
+def retry_webhook(*, webhook: Webhook, by: User, now: datetime) -> int:
+    """Make every call that has not been taken due now, also those that were given up."""
+    require(by, Right.ADMINISTER, webhook.creditor_id)
+    ledger.log("webhook.retried", webhook, by=by, now=now)
+    nudge()
+    return webhook.calls.filter(lease=None).update(due_at=now, tries=0)
+
+
+@receiver(notice_moved)
+def _queue_calls(status: NoticeStatus, now: datetime, **_: Any) -> None:
+    event = status.cause if status.cause in ("bounced", "returned") else status.state
+    if status.is_shadow or event not in (State.HELD, State.SENT, "bounced", "returned"):
+        return
+    if webhooks := list(Webhook.objects.filter(creditor=status.creditor_id, removed_at=None)):
+        body = json.dumps(
+            {"type": f"notice.{event}", "timestamp": now.isoformat(), "data": _data(status)}, default=str
+        )
+        WebhookCall.objects.bulk_create(WebhookCall(webhook=hook, body=body, due_at=now) for hook in webhooks)
+        nudge()
+
+
+def _data(status: NoticeStatus) -> dict[str, Any]:
+    """Not the notice's kind, which would give the decision away to whoever knows the reference."""
+    notice = status.notice
+    return {
+        "id": notice.uuid,
+        "reference": notice.application.reference,
+        "party": notice.applicant.party,
+        "state": status.state,
+        "cause": status.cause,
+        "deadline": status.deadline,
+        "channel": status.channel,
+        "sent_date": status.sent_date,
+    }
+
+
+def signature(secret: str, call_id: str, timestamp: int, body: str) -> str:
+    """As the Standard Webhooks specification has it, so that its libraries can check a call."""
+    key = base64.b64decode(secret.removeprefix(SECRET_PREFIX))
+    return (
+        "v1,"
+        + base64.b64encode(hmac.digest(key, f"{call_id}.{timestamp}.{body}".encode(), "sha256")).decode()
+    )
+
+
+def call_due(clock: Clock) -> int:
+    calls = WebhookCall.objects.filter(webhook__removed_at=None)
+    lease, keys = WebhookCall.claim(calls.order_by("due_at", "pk"), now=clock(), limit=CALLS_PER_BATCH)
+    for key in keys:
+        if WebhookCall.begin(key, lease=lease, now=clock()):
+            for call in calls.filter(pk=key).select_related("webhook__key"):
+                _call(call, lease, clock)
+    return len(keys)
+
+
+def _call(call: WebhookCall, lease: UUID, clock: Clock) -> None:
+    webhook, timestamp = call.webhook, int(clock().timestamp())
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": "Reasonbook",
+        "Webhook-Id": str(call.uuid),
+        "Webhook-Timestamp": str(timestamp),
+        "Webhook-Signature": signature(webhook.secret, str(call.uuid), timestamp, call.body),
+    }
+    try:
+        code = destinations.post(webhook.url, call.body.encode(), headers)
+        problem = "" if 200 <= code < 300 else f"It answered with the status {code}."
+    except (Refused, HTTPError, OSError) as error:
+        problem = (
+            str(error) if isinstance(error, Refused) else f"It cannot be reached ({type(error).__name__})."
+        )
+        # Its other calls rest too, or each would keep the worker from notices for a whole time-out.
+        waiting = webhook.calls.filter(lease=lease) | webhook.calls.filter(due_at__lte=clock())
+        waiting.exclude(pk=call.pk).update(lease=None, due_at=clock() + REST_AFTER_FAILURE)
+    now = clock()
+    Webhook.objects.filter(pk=webhook.pk).update(last_called_at=now, last_problem=problem)
+    if problem:
+        due_at = now + backoff(call.tries) if call.tries < MOST_TRIES else None
+        webhook.calls.filter(pk=call.pk, lease=lease).update(lease=None, due_at=due_at)
+    else:
+        call.delete()

@@ -1,0 +1,136 @@
+"""The applicant's page. A GET changes no state, because mail scanners follow every link."""
+
+from contextlib import suppress
+from datetime import date
+
+from django.http import HttpResponse
+
+from notices.core import ledger
+from notices.core.errors import Refused
+from notices.decisions import requests
+from notices.decisions.models import ApplicantRequest
+from notices.delivery import links
+from notices.letters.models import State
+from notices.portal import contents
+from notices.portal.reader import COOKIE, Reader, portal_view
+
+
+@portal_view("GET", "HEAD", "POST")
+def letter(reader: Reader) -> HttpResponse:
+    if reader.is_admitted:
+        return _notice_page(reader)
+    question = links.question_for(links.contact_on_record(reader.notice).details, reader.link.letter)
+    if reader.status is None or question is None:
+        return reader.message("unavailable")
+    if reader.has_expired:
+        return reader.message("expired", can_renew=True)
+    is_wrong = False
+    if answer := reader.request.POST.get("answer", "").strip():
+        try:
+            if links.open_link(link=reader.link, answer=answer, now=reader.now):
+                return reader.admit()
+        except links.TooManyTries:
+            return reader.message("wait")
+        except links.LockedOut:
+            return reader.message("locked")
+        except links.Unavailable:
+            return reader.message("unavailable")
+        is_wrong = True
+    return reader.page(
+        "check",
+        title=reader.words["check_title"],
+        label=reader.words[question.about],
+        hint=reader.words[f"{question.about}_hint"],
+        is_numeric=question.answer.isdigit(),
+        is_wrong=is_wrong,
+    )
+
+
+@portal_view("GET")
+def pdf(reader: Reader) -> HttpResponse:
+    if not reader.is_admitted:
+        return reader.back()
+    ledger.log("notice.downloaded", reader.notice, by=links.APPLICANT, now=reader.now)
+    headers = {"Content-Disposition": 'attachment; filename="notice.pdf"'}
+    return HttpResponse(reader.issued.pdf, content_type="application/pdf", headers=headers)
+
+
+@portal_view("POST")
+def ask(reader: Reader) -> HttpResponse:
+    if not reader.is_admitted:
+        return reader.back()
+    kind = reader.request.POST.get("kind", "")
+    text = reader.request.POST.get("text", "").replace("\r\n", "\n")  # as `maxlength` counts it
+    if any(case.kind == kind for case in _cases(reader)):  # the button was pressed twice
+        return reader.back("#ask")
+    if kind not in _choices(reader) or len(text) > requests.MOST_CHARACTERS:
+        return _notice_page(reader, is_wrong=True, text=text)
+    with suppress(Refused):  # both presses arrived at once
+        requests.record_request(
+            decision=reader.notice.decision,
+            applicant=reader.notice.applicant,
+            kind=kind,
+            text=text,
+            received_date=reader.today,
+            by=links.APPLICANT,
+            now=reader.now,
+        )
+    return reader.back("#ask")
+
+
+@portal_view("POST")
+def renew(reader: Reader) -> HttpResponse:
+    if not reader.has_expired:
+        return reader.back()
+    links.renew_link(link=reader.link, now=reader.now)
+    return reader.message("renewed")
+
+
+@portal_view("POST")
+def close(reader: Reader) -> HttpResponse:
+    response = reader.back()
+    response.delete_cookie(COOKIE, path=reader.url("letter"), samesite="Strict")
+    return response
+
+
+def _cases(reader: Reader) -> list[ApplicantRequest]:
+    cases = reader.notice.applicant.requests.filter(decision=reader.notice.decision_id)
+    return list(cases.select_related("answer").order_by("pk"))
+
+
+def _choices(reader: Reader) -> list[str]:
+    """Nothing after the 60 days, and nothing twice: an officer takes those by post or phone."""
+    if reader.today > _last_day(reader):
+        return []
+    asked = {case.kind for case in _cases(reader)}
+    return [kind for kind in contents.may_ask_for(reader.issued.content.facts) if kind not in asked]
+
+
+def _last_day(reader: Reader) -> date:
+    return requests.last_day_to_ask((reader.status and reader.status.sent_date) or reader.today)
+
+
+def _notice_page(reader: Reader, *, is_wrong: bool = False, text: str = "") -> HttpResponse:
+    issued, words, day = reader.issued, reader.words, reader.wording.day
+    cases = [
+        (
+            words[f"ask_{case.kind}"],
+            words["case_answered" if hasattr(case, "answer") else "case_open"].format(
+                received=day(case.received_date), deadline=day(case.deadline)
+            ),
+        )
+        for case in _cases(reader)
+    ]
+    return reader.page(
+        "notice",
+        title=reader.words["notice_title"],  # a browser's history must not give the outcome away
+        letter=issued.content.letter,
+        guidance=contents.guidance(issued),
+        is_replaced=reader.notice.corrections.filter(status__state=State.SENT).exists(),
+        cases=cases,
+        choices=[(kind, words[f"ask_{kind}"]) for kind in _choices(reader)],
+        ask_by=words["ask_by"].format(date=day(_last_day(reader))),
+        most_characters=requests.MOST_CHARACTERS,
+        is_wrong=is_wrong,
+        text=text,
+    )

@@ -1,0 +1,173 @@
+"""Paper: start a run, download it, and record its hand-over, its mailing and any returns."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from notices.core.rights import Right
+from notices.delivery import paper, print_files
+from notices.delivery.attention import Attention
+from notices.delivery.models import PrintItem, PrintRun
+from notices.workbench.pages import confirm, done, download, page, posted, refusals
+from notices.workbench.paging import counted, paged
+from notices.workbench.routing import Menu, Visit, link, screen
+
+FILES = {"pdf": (print_files.run_pdf, "application/pdf"), "zip": (print_files.run_zip, "application/zip")}
+
+
+class HandOverForm(forms.Form):
+    to = forms.CharField(label="Handed to", max_length=80, help_text="The mail room or the mailing house.")
+    despite_changes = forms.BooleanField(
+        label="The run has already left with the letters that should have been taken out",
+        required=False,
+        help_text="Each one that changed gets a correction, which waits for you to confirm it.",
+    )
+
+
+class SearchForm(forms.Form):
+    reference = forms.CharField(label="Find the run of a reference", max_length=80, required=False)
+
+
+class MailedForm(forms.Form):
+    mailed_date = forms.DateField(label="Mailed on", widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+
+
+@screen(
+    "print-runs/",
+    Right.VIEW_DECISIONS,
+    post=Right.OPERATE,
+    menu=Menu("Work", "Print runs", "print", order=50),
+)
+def print_runs(request: Visit) -> HttpResponse:
+    if request.method == "POST":
+        run = paper.start_run(creditor=request.creditor, by=request.user, now=request.now)
+        return done(request, f"{run} is ready to download.", "print_run", run.pk)
+    runs = request.creditor.print_runs.select_related("started_by")
+    search = SearchForm(request.GET)
+    if search.is_valid() and (reference := search.cleaned_data["reference"]):
+        items = PrintItem.objects.filter(
+            notice__application__creditor=request.creditor, notice__application__reference=reference
+        )
+        runs = runs.filter(pk__in=items.values("run"))
+    rows = paged(request, runs)
+    kept = PrintItem.objects.filter(run__in=rows.rows, pulled_at=None).values("run").order_by("run")
+    sizes = dict(kept.annotate(letters=Count("pk")).values_list("run", "letters"))
+    ready = paper.printable(request.creditor)
+    return page(
+        request,
+        "admin/print_runs/list.html",
+        title="Print runs",
+        lead="A paper notice counts as sent on the day it is mailed, not the day it is printed.",
+        rows=rows,
+        runs=[(run, sizes.get(run.pk, 0)) for run in rows],
+        search=search,
+        ready=counted(ready),
+        not_ready=counted(Attention(request.creditor, request.now).to_print().exclude(pk__in=ready)),
+        first_deadline=ready.order_by("deadline").values_list("deadline", flat=True).first(),
+        most_letters=paper.MOST_LETTERS,
+    )
+
+
+@screen("print-runs/<int:pk>/", Right.VIEW_DECISIONS, under="print_runs")
+def print_run(request: Visit, pk: int) -> HttpResponse:
+    run = _run(request, pk)
+    items = list(run.items.select_related("notice__application", "notice__applicant", "notice__status"))
+    is_unmailed = run.stage in PrintRun.UNMAILED
+    is_printed = is_unmailed and run.stage != PrintRun.Stage.STARTED
+    return page(
+        request,
+        "admin/print_runs/run.html",
+        title=str(run),
+        run=run,
+        items=items,
+        letters=sum(item.pulled_at is None for item in items),
+        is_unmailed=is_unmailed,
+        to_take_out=set(paper.to_take_out(run).values_list("position", flat=True)) if is_printed else (),
+    )
+
+
+@screen("print-runs/<int:pk>/download/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def download_run(request: Visit, pk: int) -> HttpResponse:
+    """By POST, because from the first download on the letters may exist on paper."""
+    run, form = _run(request, pk), request.POST.get("form", "")
+    if form not in FILES:
+        return redirect(link(request, "print_run", pk))
+    make, content_type = FILES[form]
+    return download(make(run=run, by=request.user, now=request.now), f"print-run-{pk}.{form}", content_type)
+
+
+@screen("print-runs/<int:pk>/hand-over/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def hand_over_run(request: Visit, pk: int) -> HttpResponse:
+    run, form = _run(request, pk), HandOverForm(posted(request))
+    if not paper.to_take_out(run).exists():
+        del form.fields["despite_changes"]
+    if form.is_valid():
+        with refusals(form):
+            paper.hand_over(run=run, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "Hand-over recorded. The clocks run until it is mailed.", "print_run", pk)
+    lead = "After this the run can no longer be abandoned."
+    return _ask(request, run, "Record the hand-over", lead=lead, form=form)
+
+
+@screen("print-runs/<int:pk>/mailed/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def mail_run(request: Visit, pk: int) -> HttpResponse:
+    run, form = _run(request, pk), MailedForm(posted(request), initial={"mailed_date": request.today})
+    if form.is_valid():
+        with refusals(form):
+            paper.record_mailed(run=run, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "Mailing recorded. The letters count as sent.", "print_run", pk)
+    lead = "Give the day on which the letters entered the mail. It stops their clocks, and cannot be changed."
+    return _ask(request, run, "Record the mailing", lead=lead, form=form)
+
+
+@screen("print-runs/<int:pk>/abandon/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def abandon_run(request: Visit, pk: int) -> HttpResponse:
+    run = _run(request, pk)
+    if request.method == "POST":
+        paper.abandon_run(run=run, by=request.user, now=request.now)
+        return done(request, "The run is abandoned, and its letters wait for the next.", "print_runs")
+    lead = "Destroy any copies and files first. The letters go into a later run."
+    return _ask(request, run, "Abandon the run", lead=lead, danger=True)
+
+
+@screen("print-runs/<int:pk>/take-out/<int:position>/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def take_out_letter(request: Visit, pk: int, position: int) -> HttpResponse:
+    run = _run(request, pk)
+    item = get_object_or_404(run.kept, position=position)
+    if request.method == "POST":
+        paper.pull_letters(run=run, items=run.items.filter(pk=item.pk), by=request.user, now=request.now)
+        return done(request, f"Letter {position} is out of the run.", "print_run", pk)
+    lead = "Confirm only once any paper copy is destroyed. If the notice is still owed, it goes out again."
+    return _ask(request, run, "Take the letter out", item, lead=lead, danger=True)
+
+
+@screen("print-runs/<int:pk>/returned/<int:position>/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def return_letter(request: Visit, pk: int, position: int) -> HttpResponse:
+    run = _run(request, pk)
+    item = get_object_or_404(run.kept, position=position)
+    if request.method == "POST":
+        paper.record_returned(item=item, by=request.user, now=request.now)
+        return done(request, f"Letter {position} is recorded as returned.", "print_run", pk)
+    lead = "It still counts as sent. If you learn a new address, record it and reissue the notice."
+    return _ask(request, run, "Record the return", item, lead=lead)
+
+
+def _run(request: Visit, pk: int) -> PrintRun:
+    return get_object_or_404(request.creditor.print_runs, pk=pk)
+
+
+def _ask(
+    request: Visit, run: PrintRun, action: str, item: PrintItem | None = None, **more: Any
+) -> HttpResponse:
+    facts: dict[str, object] = {"Print run": run.pk}
+    facts |= (
+        {"Letter": item.position, "Reference": item.notice.application}
+        if item
+        else {"Letters": run.kept.count()}
+    )
+    return confirm(
+        request, title=action, button=action, back=link(request, "print_run", run.pk), facts=facts, **more
+    )

@@ -1,0 +1,136 @@
+"""Applicants' requests: those from their page, and those that an officer takes by post or phone."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from notices.core.errors import Refused
+from notices.core.rights import Right
+from notices.decisions import requests as cases
+from notices.decisions.models import ApplicantRequest
+from notices.delivery.attention import Attention
+from notices.letters.models import Kind, Notice, NoticeStatus
+from notices.letters.models.notice import WITHOUT_REASONS
+from notices.phrasing.parties import PEOPLE, is_guarantor, party_label
+from notices.workbench.pages import confirm, done, log_view, page, posted, refusals
+from notices.workbench.paging import counted, paged
+from notices.workbench.routing import Menu, Visit, link, screen
+from notices.workbench.templatetags.workbench import day
+
+TEXT = forms.Textarea({"rows": 4})
+
+
+class RequestForm(forms.Form):
+    reference = forms.CharField(label="Application's reference", max_length=80)
+    party = forms.ChoiceField(
+        label="Who asked",
+        choices=[(party, party_label(party)) for party in PEOPLE if not is_guarantor(party)],
+    )
+    kind = forms.ChoiceField(label="They ask for", choices=ApplicantRequest.Kind.choices)
+    received_date = forms.DateField(
+        label="Received on",
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text="The 30 days to answer run from this day.",
+    )
+    text = forms.CharField(
+        label="What they said, and how it came", max_length=cases.MOST_CHARACTERS, widget=TEXT
+    )
+
+
+class AnswerForm(forms.Form):
+    text = forms.CharField(
+        label="What the applicant was told, and how",
+        max_length=cases.MOST_CHARACTERS,
+        widget=TEXT,
+        help_text="This is the record of your answer. It is not sent to the applicant.",
+    )
+
+
+@screen("requests/", Right.VIEW_DECISIONS, menu=Menu("Work", "Requests", "contact_support", order=60))
+def requests(request: Visit) -> HttpResponse:
+    is_answered = request.GET.get("show") == "answered"
+    waiting = Attention(request.creditor, request.now).requests()
+    rows = _of_creditor(request).exclude(answer=None) if is_answered else waiting
+    return page(
+        request,
+        "admin/requests/list.html",
+        title="Requests",
+        lead="Applicants have 60 days to ask, and you have 30 to answer.",
+        rows=paged(
+            request, rows.select_related("application", "applicant", "answer"), newest_first=is_answered
+        ),
+        is_answered=is_answered,
+        is_open=not is_answered,
+        waiting=counted(waiting),
+    )
+
+
+@screen("requests/new/", Right.OPERATE, post=Right.OPERATE, under="requests")
+def record_request(request: Visit) -> HttpResponse:
+    initial = {"reference": request.GET.get("reference"), "received_date": request.today}
+    form = RequestForm(posted(request), initial=initial)
+    if form.is_valid():
+        with refusals(form):
+            details: dict[str, Any] = dict(form.cleaned_data)
+            notice = _adverse_notice(request, details.pop("reference"), details.pop("party"))
+            case = cases.record_request(
+                decision=notice.decision,
+                applicant=notice.applicant,
+                **details,
+                by=request.user,
+                now=request.now,
+            )
+            return done(request, "The request is recorded, and its clock runs.", "request", case.pk)
+    return confirm(
+        request,
+        title="Record a request",
+        lead="For one that came by post, by phone or in person. A request for reasons is answered by itself.",
+        form=form,
+        button="Record the request",
+        back=link(request, "requests"),
+    )
+
+
+@screen("requests/<int:pk>/", Right.VIEW_DECISIONS, post=Right.OPERATE, under="requests", name="request")
+def one_request(request: Visit, pk: int) -> HttpResponse:
+    case, form = get_object_or_404(_of_creditor(request), pk=pk), AnswerForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            cases.answer_request(request=case, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "The answer is recorded, and the case is closed.", "requests")
+    statuses = NoticeStatus.objects.filter(notice__applicant=case.applicant_id).order_by("pk")
+    notified = statuses.filter(notice__decision=case.decision_id).exclude(sent_date=None).first()
+    statements = statuses.filter(notice__kind=Kind.STATEMENT_OF_REASONS)
+    text = case.text  # raises before the look is logged, if it was purged
+    log_view(request, case)
+    return page(
+        request,
+        "admin/requests/request.html",
+        title=f"Request from {case.application}",
+        case=case,
+        text=text,
+        facts={"From": case.applicant, "Received": day(case.received_date), "Answer by": day(case.deadline)},
+        answer=getattr(case, "answer", None),
+        came_late=notified
+        and notified.sent_date
+        and case.received_date > cases.last_day_to_ask(notified.sent_date),
+        statement=statements.last() if case.kind == ApplicantRequest.Kind.REASONS else None,
+        form=form,
+    )
+
+
+def _of_creditor(request: Visit) -> QuerySet[ApplicantRequest]:
+    return ApplicantRequest.objects.filter(application__creditor=request.creditor)
+
+
+def _adverse_notice(request: Visit, reference: str, party: str) -> Notice:
+    notices = Notice.objects.filter(
+        application__creditor=request.creditor, application__reference=reference, applicant__party=party
+    )
+    adverse = notices.exclude(kind__in=WITHOUT_REASONS).exclude(status__is_shadow=True)
+    if notice := adverse.order_by("decision", "pk").last():
+        return notice
+    raise Refused("No adverse action notice to that person has this reference.")

@@ -1,0 +1,118 @@
+"""Sending through a provider's API, and its events. The provider is a server on loopback."""
+
+import base64
+import json
+
+import environ
+import pytest
+
+from config.mail import mail_settings
+from notices.delivery.mailer import Mailer
+from notices.delivery.messages import notice_email
+from tests.lender import outcome
+from tests.sending import OVERTURNED, declined, link_in, results, states
+
+TAKEN = (
+    200,
+    json.dumps({"ErrorCode": 0, "Message": "OK", "MessageID": "1", "To": "avery@example.com"}).encode(),
+)
+INACTIVE = (
+    422,
+    b'{"ErrorCode": 406, "Message": "Found inactive addresses: avery@example.com. Inactive ones"}',
+)
+EVENTS = {
+    "deferred": {"RecordType": "Bounce", "Type": "Transient"},
+    "delivered": {"RecordType": "Delivery"},
+    "bounced": {"RecordType": "Bounce", "Type": "HardBounce"},
+}
+
+
+@pytest.fixture
+def tell(web, settings, monkeypatch, client):
+    """Sets Postmark up from EMAIL_URL, and posts its event about the last email."""
+    monkeypatch.setenv("EMAIL_URL", f"postmark://?server_token=t&webhook_secret=us:er&api_url={web.url}/")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    for name, value in mail_settings(environ.Env()).items():
+        setattr(settings, name, value)
+    web.script.append(TAKEN)
+
+    def post(event, *, secret=b"us:er", metadata=None):
+        body = {**EVENTS[event], "Metadata": metadata or json.loads(web.calls[-1][2])["Metadata"]}
+        headers = {"Authorization": "Basic " + base64.b64encode(secret).decode()} if secret else {}
+        return client.post(
+            "/mail-events/", body, content_type="application/json", headers=headers
+        ).status_code
+
+    return post
+
+
+def test_a_deferral_makes_no_paper_duplicate_in_any_order(lender, tell, web):
+    notice = lender.decide(declined())
+    for event in ("deferred", "delivered", "deferred", "delivered"):
+        assert tell(event) == 200
+        lender.work()
+        assert outcome(notice) == ("sent", "")
+    assert results(notice) == ["started", "accepted", "delayed", "delivered"]
+    assert json.loads(web.calls[0][2])["TrackLinks"] == "None"
+
+
+@pytest.mark.parametrize(
+    "events", [("delivered", "bounced", "bounced"), ("bounced", "delivered", "deferred")]
+)
+def test_a_hard_bounce_reopens_the_clock_in_any_order(lender, tell, events):
+    notice = lender.decide(declined())
+    for event in events:
+        tell(event)
+        lender.work()
+    assert outcome(notice) == ("to_print", "bounced")
+    assert (notice.status.sent_date, notice.status.may_have_arrived) == (None, False)
+
+
+def test_a_bounce_that_overtakes_the_providers_answer_still_counts(lender, tell, monkeypatch):
+    send = Mailer.send
+    monkeypatch.setattr(Mailer, "send", lambda *args: (send(*args), tell("bounced"))[0])
+    assert outcome(lender.decide(declined())) == ("to_print", "bounced")
+
+
+def test_a_delivery_settles_a_lost_answer_without_a_second_email(lender, tell, web):
+    web.script[0] = (None, b"")
+    notice = lender.decide(declined())
+    tell("delivered")
+    lender.work(hours=1)
+    assert (outcome(notice), len(web.calls)) == (("sent", ""), 1)
+
+
+def test_a_bounce_makes_a_waiting_correction_needless(lender, tell):
+    lender.decide(declined())
+    lender.decide(OVERTURNED)
+    tell("bounced")
+    lender.work()
+    assert states(lender) == [("denial", "cancelled"), ("reversal", "cancelled")]
+
+
+def test_a_bounce_does_not_undo_an_opened_link(lender, tell, client):
+    lender.set_policy(delivery="link")
+    notice = lender.decide(declined())
+    client.post(link_in(notice_email(notice.status.letter)), {"answer": "62701"})
+    tell("bounced")
+    assert (*outcome(notice), notice.status.may_have_arrived) == ("sent", "", True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [(INACTIVE, ("to_print", "bounced")), ((401, b"{}"), ("to_email", "retrying"))],
+    ids=["inactive address", "wrong key"],
+)
+def test_only_a_refused_address_goes_to_paper_at_once(lender, tell, web, answer, expected):
+    web.script[0] = answer
+    notice = lender.decide(declined())
+    assert (outcome(notice), notice.status.may_have_arrived) == (expected, False)
+
+
+def test_events_need_the_secret_and_one_of_our_letters(lender, tell, settings):
+    notice = lender.decide(declined())
+    assert (tell("bounced", secret=b""), tell("bounced", secret=b"us:other")) == (400, 400)
+    assert tell("bounced", metadata={"reasonbook": f"another@{notice.status.letter_id}"}) == 200
+    settings.ANYMAIL = {}
+    assert tell("bounced") == 404
+    assert outcome(notice) == ("sent", "")

@@ -1,0 +1,60 @@
+"""The workbench's pages for print runs and requests."""
+
+import pytest
+
+from notices.decisions.models import ApplicantRequest
+from notices.delivery.models import PrintRun
+from tests.lender import Lender, statements
+from tests.sending import declined, on_paper, states
+from tests.visitor import Visitor, text
+
+BY_PHONE = {"reference": "A-1", "party": "primary", "received_date": "2026-03-10", "text": "By <b>phone</b>"}
+
+
+@pytest.fixture
+def officer(lender, monkeypatch):
+    monkeypatch.setattr("notices.workbench.gate.now", lambda: lender.now)
+    return Visitor(lender.officer, lender.creditor)
+
+
+def test_a_request_by_phone_is_recorded_and_answered(lender, officer):
+    lender.decide(declined())
+    assert "No adverse action notice" in text(
+        officer.post("record_request", **{**BY_PHONE, "reference": "B"}, kind="review")
+    )
+    assert "By <b>phone</b>" in text(officer.post("record_request", **BY_PHONE, kind="review"))
+    assert "already has" in text(officer.post("record_request", **BY_PHONE, kind="review"))
+    case = ApplicantRequest.objects.get()
+    lender.work(days=31)
+    assert "Overdue" in text(officer.get("requests"))
+    assert Visitor(lender.approver, lender.creditor).post("request", case.pk, text="No").status_code == 403
+    assert "No requests here" in text(officer.post("request", case.pk, text="Upheld, and told by letter."))
+    assert "A-1" in text(officer.get("requests", show="answered"))
+    assert "Upheld" in text(officer.get("request", case.pk))
+
+
+def test_sending_the_statement_of_reasons_closes_the_case(lender, officer):
+    lender.set_policy(reasons_on_request=True)
+    lender.decide(on_paper())
+    officer.post("record_request", **BY_PHONE, kind="reasons")
+    lender.work()
+    assert statements(lender.notices()[1]) == ["Amount of debt"]
+    officer.post("print_runs")
+    run = PrintRun.objects.get().pk
+    officer.post("download_run", run, form="zip")
+    officer.post("hand_over_run", run, to="Mail room")
+    assert ApplicantRequest.objects.filter(answer=None).exists()
+    officer.post("mail_run", run, mailed_date="2026-03-10")
+    assert "sent on 2026-03-10" in ApplicantRequest.objects.get().answer.text
+
+
+def test_a_run_is_found_by_reference_abandoned_and_hidden_from_other_creditors(lender, officer):
+    lender.decide(on_paper())
+    officer.post("print_runs")
+    run = PrintRun.objects.get()
+    assert str(run) in text(officer.get("print_runs", reference="A-1"))
+    assert str(run) not in text(officer.get("print_runs", reference="A-2"))
+    other = Lender("other")
+    assert Visitor(other.officer, other.creditor).post("download_run", run.pk, form="pdf").status_code == 404
+    assert "Abandoned" in text(officer.post("abandon_run", run.pk))
+    assert states(lender) == [("denial", "to_print")]

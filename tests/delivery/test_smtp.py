@@ -1,0 +1,143 @@
+"""Whatever a real mail server does, each notice comes to the right end."""
+
+from datetime import date, timedelta
+
+import environ
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from config.mail import mail_settings
+from notices.delivery import emailing
+from notices.delivery.mailer import Mailer
+from notices.pipeline.settling import settle_due
+from tests.lender import outcome
+from tests.sending import OVERTURNED, change, declined, results, states
+
+
+def test_deferrals_and_a_lost_answer_are_tried_again_under_one_message_id(lender, smtp):
+    smtp.script += ["defer_recipient", "ask_to_sign_in", "defer", "drop"]
+    notice = lender.decide(declined())
+    assert (*outcome(notice), notice.status.may_have_arrived) == ("to_email", "retrying", False)
+    for minutes in (1, 2, 4):
+        tries = len(results(notice))
+        lender.work(seconds=minutes * 60 - 1)
+        assert len(results(notice)) == tries
+        lender.work(seconds=1)
+    assert (*outcome(notice), notice.status.may_have_arrived) == ("to_email", "retrying", True)
+    lender.work(minutes=8)
+    assert (*outcome(notice), notice.status.sent_date) == ("sent", "", date(2026, 3, 10))
+    assert results(notice)[1::2] == ["deferred", "deferred", "deferred", "unknown", "accepted"]
+    assert (len(smtp.seen), len({message["Message-ID"] for message in smtp.seen})) == (3, 1)
+    assert next(smtp.kept[-1].iter_attachments()).get_content() == notice.status.letter.pdf
+
+
+@pytest.mark.parametrize("answer", ["refuse", "refuse_recipient"])
+def test_a_refusal_goes_to_paper_and_spares_the_rest_of_the_batch(lender, smtp, answer):
+    smtp.script.append(answer)
+    lender.decide(declined(), declined("A-2"))
+    found = sorted((*outcome(n), n.status.may_have_arrived) for n in [lender.notice(), lender.notice("A-2")])
+    assert found == [("sent", "", True), ("to_print", "bounced", False)]
+
+
+def test_email_that_is_still_failing_on_the_last_day_for_mailing_goes_to_paper(lender, smtp):
+    smtp.script += ["defer"] * 5
+    notice = lender.decide(declined())
+    lender.work(days=16)
+    assert outcome(notice) == ("to_email", "retrying")
+    lender.work(days=1)
+    assert outcome(notice) == ("to_print", "email_failed")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("defer", [("denial", "cancelled")]), ("drop", [("denial", "cancelled"), ("reversal", "held")])],
+)
+def test_an_overturned_denial_is_corrected_only_if_it_may_have_arrived(lender, smtp, answer, expected):
+    smtp.script.append(answer)
+    lender.decide(declined())
+    lender.decide(OVERTURNED)
+    assert states(lender) == expected
+
+
+def during_first_send(monkeypatch, happen):
+    send = Mailer.send
+
+    def interrupted(self, message):
+        monkeypatch.setattr(Mailer, "send", send)
+        happen()
+        return send(self, message)
+
+    monkeypatch.setattr(Mailer, "send", interrupted)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("defer", [("denial", "cancelled"), ("reversal", "cancelled")]),
+        ("accept", [("denial", "sent"), ("reversal", "held")]),
+    ],
+)
+def test_a_denial_overturned_in_mid_send_follows_the_servers_answer(
+    lender, smtp, monkeypatch, answer, expected
+):
+    smtp.script.append(answer)
+    during_first_send(monkeypatch, lambda: (lender.store(OVERTURNED), settle_due(lambda: lender.now)))
+    lender.decide(declined())
+    assert states(lender) == expected
+
+
+def test_a_refusal_of_the_old_address_does_not_stop_email_to_the_new(lender, smtp, monkeypatch):
+    def move():
+        change(lender, lender.notice(), email="new@example.com")
+        settle_due(lambda: lender.now)
+
+    smtp.script.append("refuse")
+    during_first_send(monkeypatch, move)
+    assert outcome(lender.decide(declined())) == ("sent", "")
+    assert [message["To"] for message in smtp.kept] == ["new@example.com"]
+    assert smtp.seen[0]["Message-ID"] != smtp.seen[1]["Message-ID"]
+
+
+def test_the_watchdog_leaves_an_email_that_is_being_sent(lender, smtp, monkeypatch):
+    smtp.script.append("defer")
+    notice = lender.decide(declined())
+    lender.now += timedelta(days=17)
+    during_first_send(monkeypatch, lambda: emailing.print_what_cannot_wait(now=lender.now))
+    emailing.send_due(lambda: lender.now)
+    assert (*outcome(notice), notice.status.paper_only) == ("sent", "", False)
+
+
+def test_a_server_that_offers_no_tls_gets_nothing_where_tls_is_required(lender, smtp, settings):
+    settings.EMAIL_USE_TLS = True
+    assert outcome(lender.decide(declined())) == ("to_email", "retrying")
+    assert not smtp.seen
+
+
+@pytest.mark.parametrize(
+    ("url", "is_encrypted"),
+    [
+        ("smtp://mail.example.com", True),
+        ("smtp://mail.example.com:25?EMAIL_USE_TLS=0", True),
+        ("smtp+ssl://mail.example.com", True),
+        ("smtp://127.0.0.1:2525", False),
+    ],
+)
+def test_tls_is_required_beyond_loopback(monkeypatch, url, is_encrypted):
+    monkeypatch.setenv("EMAIL_URL", url)
+    found = mail_settings(environ.Env())
+    assert bool(found.get("EMAIL_USE_TLS") or found.get("EMAIL_USE_SSL")) == is_encrypted
+
+
+@pytest.mark.parametrize(
+    ("url", "message"),
+    [
+        ("consolemail://", "must start with"),
+        ("postmark://?server_token=t", "lacks webhook_secret"),
+        ("mailgun://?api_key=k&webhook_secret=short", "user:password"),
+        ("mailgun://?api_key=k&webhook_secret=a:b&api_url=http://api.example.com/", "https"),
+    ],
+)
+def test_an_unsafe_email_url_stops_start_up(monkeypatch, url, message):
+    monkeypatch.setenv("EMAIL_URL", url)
+    with pytest.raises(ImproperlyConfigured, match=message):
+        mail_settings(environ.Env())

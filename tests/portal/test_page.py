@@ -1,0 +1,162 @@
+"""The applicant's page shows one person their own notice, and nobody anything else."""
+
+from datetime import date
+
+import pytest
+from django.test import Client
+
+from notices.decisions.models import ApplicantRequest
+from notices.letters import handling
+from notices.letters.models import Brake
+from tests.lender import REPORT, outcome, person
+from tests.sending import OVERTURNED, declined, link_in, states
+
+
+@pytest.fixture
+def send(lender, mailoutbox, monkeypatch):
+    monkeypatch.setattr("django.utils.timezone.now", lambda: lender.now)
+    lender.set_policy(delivery="link")
+
+    def send(decision=None):
+        lender.decide(decision or declined())
+        return link_in(mailoutbox[-1])
+
+    return send
+
+
+@pytest.fixture
+def client():
+    return Client(enforce_csrf_checks=True, headers={"Origin": "null"})
+
+
+def answer(client, url, text="62701"):
+    return client.post(url, {"answer": text}, follow=True).text
+
+
+def test_only_the_right_answer_shows_the_notice_and_stops_the_clock(lender, send, client):
+    url = send()
+    assert "Avery" not in client.get(url).text
+    assert client.get(url + "notice.pdf").status_code == 303
+    assert "does not match" in answer(client, url, "62702")
+    assert outcome(lender.notice()) == ("link_sent", "")
+    lender.work(days=2)
+    page = answer(client, url, " 62701-1234 ")
+    assert all(words in page for words in ("Amount of debt", "Lenders weigh this.", "Check your records."))
+    status = lender.notice().status
+    assert (status.state, status.channel, status.sent_date) == ("sent", "link", date(2026, 3, 12))
+    assert client.get(url + "notice.pdf").content == status.letter.pdf
+    client.post(url + "close/")
+    assert "Avery" not in client.get(url).text
+
+
+def test_every_answer_is_private_and_runs_no_script(send, client):
+    url = send(declined(name="<script>Avery"))
+    pages = [client.get(url), client.post(url, {"answer": "62701"}, follow=True), client.get("/letter/none/")]
+    for response in [*pages, client.get(url + "notice.pdf")]:
+        assert (response["Cache-Control"], response["Referrer-Policy"]) == ("no-store", "no-referrer")
+    for response in pages:
+        assert response["Content-Security-Policy"].startswith("default-src 'none'")
+        assert "unsafe" not in response["Content-Security-Policy"]
+        assert "<script" not in response.text
+    assert pages[-1].status_code == 404
+
+
+def test_the_last_four_digits_are_asked_in_the_letters_language(send, client):
+    url = send(declined(id_last4="0042", language="es"))
+    assert "Últimos cuatro" in client.get(url).text
+    assert "No coincide" in answer(client, url, "62701")
+    assert "Su nivel de deuda" in answer(client, url, "0042")
+
+
+def test_guesses_are_limited_by_the_hour_and_in_all(lender, send, client):
+    url = send()
+    for refusal in ("Too many tries", "Too many tries", "is locked"):
+        for _ in range(5):
+            assert "does not match" in answer(client, url, "00000")
+        assert refusal in answer(Client(), url)
+        lender.work(hours=1)
+    assert "too many wrong answers" in answer(client, url)
+    lender.work(days=17)
+    assert outcome(lender.notice()) == ("to_print", "link_unopened")
+
+
+def test_an_expired_link_is_renewed_only_to_the_address_on_record(lender, send, client, mailoutbox):
+    url = send()
+    answer(client, url)
+    lender.work(days=31)
+    assert "has expired" in answer(client, url)
+    for _ in range(5):
+        client.post(url + "renew/", {"email": "other@example.com"})
+    lender.work()
+    assert [email.to for email in mailoutbox] == [["avery@example.com"]] * 4
+    assert "Amount of debt" in answer(client, link_in(mailoutbox[-1]))
+
+
+def test_opening_the_link_takes_a_waiting_letter_out_of_print(lender, send, client):
+    url = send()
+    lender.work(days=17)
+    answer(client, url)
+    assert outcome(lender.notice()) == ("sent", "")
+
+
+def test_a_paused_changing_or_cancelled_notice_is_never_shown(lender, send, client):
+    url = send()
+    brake = handling.pause(brake=Brake(creditor=lender.creditor, note="Checking"), by="test", now=lender.now)
+    assert "not available" in answer(client, url)
+    handling.resume(brake=brake, by=lender.officer, now=lender.now)
+    lender.store(OVERTURNED)
+    assert "not available" in answer(client, url)
+    lender.work()
+    assert "not available" in answer(client, url)
+    assert states(lender) == [("denial", "cancelled")]
+
+
+def test_a_plain_notice_is_explained_but_never_with_another_persons_facts(lender, send, client, mailoutbox):
+    lender.set_policy(variant="plain")
+    lender.word("bankruptcy", "Bankruptcy", education="Courts keep this record.", action="Read the docket.")
+    other = person(party="co_applicant", name="Blake Sample", email="blake@example.com")
+    people = [person(), {**other, "reports": [{**REPORT, "score": 587}]}]
+    send({**declined(), "applicants": people, "rules": ["debt@primary", "bankruptcy@co_applicant"]})
+    mine, theirs = (link_in(email) for email in sorted(mailoutbox, key=lambda email: email.to))
+    page = answer(client, mine).partition("<main>")[2].replace(mine, "")
+    assert all(words in page for words in ("More about the reasons", "Lenders weigh this.", "612"))
+    assert not [words for words in ("587", "Blake", "Courts keep", "Read the docket") if words in page]
+    assert client.get(theirs + "notice.pdf").status_code == 303
+
+
+def test_a_request_opens_one_case_with_its_own_clock(lender, send, client):
+    url = send()
+    client.post(url + "ask/", {"kind": "review"})
+    assert not ApplicantRequest.objects.exists()
+    answer(client, url)
+    assert "was not sent" in client.post(url + "ask/", {"kind": "source"}).text
+    assert "was not sent" in client.post(url + "ask/", {"kind": "review", "text": "a" * 2001}).text
+    for _ in range(2):
+        page = client.post(url + "ask/", {"kind": "correction", "text": "I paid it."}, follow=True).text
+        assert "will answer by April 9, 2026" in page
+        assert "was not sent" not in page
+    assert ApplicantRequest.objects.get().text == "I paid it."
+
+
+def test_asking_for_reasons_brings_a_statement_that_closes_the_case(lender, send, client, mailoutbox):
+    lender.set_policy(reasons_on_request=True)
+    url = send()
+    assert "Amount of debt" not in answer(client, url)
+    client.post(url + "ask/", {"kind": "reasons"})
+    lender.work()
+    assert ApplicantRequest.objects.filter(answer=None).exists()
+    assert "Amount of debt" in answer(client, link_in(mailoutbox[-1]))
+    assert "have answered it" in client.get(url).text
+
+
+def test_the_form_closes_after_sixty_days(lender, send, client, mailoutbox):
+    url = send()
+    answer(client, url)
+    lender.work(days=60)
+    client.post(url + "renew/")
+    lender.work()
+    url = link_in(mailoutbox[-1])
+    assert "until May 9, 2026" in answer(client, url)
+    lender.work(days=1)
+    client.post(url + "ask/", {"kind": "review"})
+    assert not ApplicantRequest.objects.exists()

@@ -1,0 +1,76 @@
+"""A real SMTP server on loopback that answers as a test tells it. Use `from tests.smtp import smtp`."""
+
+import asyncio
+import email
+import email.policy
+import threading
+from collections import deque
+
+import pytest
+from aiosmtpd.smtp import SMTP
+
+
+class MailServer:
+    """`script` holds one answer for each message to come. With none left, messages are accepted.
+
+    accept; defer and refuse (after the message); defer_recipient, refuse_recipient and ask_to_sign_in
+    (before it); drop (takes the message, and hangs up before saying so).
+    """
+
+    AT_RECIPIENT = {
+        "defer_recipient": "450 4.2.0 Greylisted",
+        "refuse_recipient": "550 5.1.1 No such user",
+        "ask_to_sign_in": "530 5.7.0 Authentication required",
+    }
+    AFTER_MESSAGE = {"defer": "451 4.3.0 Try again later", "refuse": "554 5.7.1 Rejected"}
+
+    def __init__(self):
+        self.script, self.seen, self.kept = deque(), [], []
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        listening = self._loop.create_server(
+            lambda: SMTP(self, hostname="mail", loop=self._loop), "127.0.0.1", 0
+        )
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
+        self.port = self._server.sockets[0].getsockname()[1]
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if self.script and self.script[0] in self.AT_RECIPIENT:
+            return self.AT_RECIPIENT[self.script.popleft()]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        answer = self.script.popleft() if self.script else "accept"
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.seen.append(message)
+        if answer in self.AFTER_MESSAGE:
+            return self.AFTER_MESSAGE[answer]
+        self.kept.append(message)
+        if answer == "drop":
+            server.transport.abort()
+        return "250 OK"
+
+    def stop(self):
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _close(self):
+        self._server.close()
+        sessions = asyncio.all_tasks() - {asyncio.current_task()}
+        for session in sessions:
+            session.cancel()
+        await asyncio.gather(*sessions, return_exceptions=True)
+
+
+@pytest.fixture
+def smtp(settings):
+    """The server, with the product's mail settings pointing at it."""
+    server = MailServer()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+    yield server
+    server.stop()
