@@ -56,7 +56,8 @@ def clone(application, times):
             pointers = {
                 field.attname: copies[target]
                 for field in table._meta.concrete_fields
-                if (target := (field.related_model, getattr(row, field.attname))) in copies
+                if field.is_relation
+                and (target := (field.related_model, getattr(row, field.attname))) in copies
             }
             rows = [copy(row) for _ in range(times)]
             for index, new in enumerate(rows):

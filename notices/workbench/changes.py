@@ -84,7 +84,7 @@ def _words(value: Any) -> str:
             # Sorted, because Postgres stores a JSON object's keys in an order of its own.
             return "\n".join(
                 f"{ENTRY_LABELS.get(key, capfirst(key.replace('_', ' ')))}: {_words(part)}"
-                for key, part in sorted(value.items())
+                for key, part in sorted(value.items(), key=lambda pair: (pair[0] != "reason", pair[0]))
                 if part is not False and _words(part)
             )
     return str(value)

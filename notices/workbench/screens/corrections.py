@@ -70,7 +70,7 @@ def corrections(request: Visit) -> HttpResponse:
         batch = Batch(uncorrected.filter(pk__in=uncorrected.order_by("pk").values("pk")[:AT_ONCE]))
         if request.method == "POST":
             return _reissue(request, batch)
-        rows = paged(request, listed(found).select_related("application__key"), size=10)
+        rows = paged(request, listed(found).select_related("application__key"), size=5)
         shown = chosen(request, rows)
         wording = form.cleaned_data["phrase"]
         context = {

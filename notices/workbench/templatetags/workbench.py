@@ -159,12 +159,16 @@ def pager(context: Context, page: Page[Any]) -> dict[str, Any]:
 @register.simple_tag
 def diff(before: Any, after: Any) -> SafeString:
     """One text with the words removed struck out and the words added marked."""
-    old, new = (re.findall(r"\s+|\w+|.", "" if text is None else str(text)) for text in (before, after))
+    old, new = (re.findall(r"\s*\w+|\s*\S", "" if text is None else str(text)) for text in (before, after))
+    matcher = SequenceMatcher(None, old, new)
+    # The few words that a rewritten text happens to keep would shred both versions.
+    is_rewritten = matcher.ratio() < 0.6
     pieces = []
-    for change, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
+    for change, i, j, k, m in [("replace", 0, None, 0, None)] if is_rewritten else matcher.get_opcodes():
         runs = [("span", old[i:j])] if change == "equal" else [("del", old[i:j]), ("ins", new[k:m])]
         pieces += [(tag, "".join(words)) for tag, words in runs if words]
-    return format_html('<span class="diff">{}</span>', format_html_join("", "<{0}>{1}</{0}>", pieces))
+    marked = format_html_join("", "<{0}>{1}</{0}>", pieces)
+    return format_html('<span class="diff{}">{}</span>', " whole" * is_rewritten, marked)
 
 
 @register.simple_tag

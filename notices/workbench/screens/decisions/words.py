@@ -110,9 +110,7 @@ def _contact(details: ContactDetails) -> dict[str, str]:
         "Name": details.name,
         "Address": "\n".join(filter(None, [details.address, details.address2, town, details.country])),
         "Email": details.email,
-        "Email consent": "\n".join(
-            filter(None, [consent, _text(details.consent_date), details.consent_evidence])
-        ),
+        "Consent": "\n".join(filter(None, [consent, _text(details.consent_date), details.consent_evidence])),
         "Letters in": f"{language}, large print" if details.large_print else language,
     }
 
@@ -126,7 +124,7 @@ def _text(value: Any) -> str:
         case date():
             return day(value)
         case Decimal():
-            return f"{value:,f}"
+            return f"{value:,.2f}" if value == round(value, 2) else f"{value:,f}"
         case float():
             return f"{value:,.10g}"
         case tuple():
