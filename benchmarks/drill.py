@@ -120,7 +120,7 @@ def run(site: Site, *, count: int, seed: int, pause: float) -> list[str]:
                     drill.strike()
                     connection.close()
                     next_fault = time.monotonic() + drill.chance.uniform(0, 2 * pause)
-            elif time.monotonic() - last_progress > 15:
+            elif time.monotonic() - last_progress > 10:
                 # All that is left waits for a dead worker's lease or a retry, so the drill skips the wait.
                 now = timezone.now()
                 queues = (Docket.objects.filter(due_at__gt=now), NoticeStatus.objects.filter(due_at__gt=now))

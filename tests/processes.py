@@ -3,15 +3,9 @@
 import os
 import socket
 import subprocess
-import sys
 import time
-from pathlib import Path
 
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from benchmarks.services import free_port, program
 
 
 def wait_for(condition, what, seconds=120):
@@ -35,8 +29,8 @@ class Processes:
         self.folder = folder
         self.started = []
 
-    def _options(self, program, arguments):
-        command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    def _options(self, name, arguments):
+        command = [program(name), *map(str, arguments)]
         return {"args": command, "env": self.environment, "cwd": self.folder}
 
     def run(self, *arguments, fails=False):
@@ -49,8 +43,8 @@ class Processes:
         assert "Traceback" not in output
         return output
 
-    def start(self, program, *arguments):
-        self.started.append(subprocess.Popen(**self._options(program, arguments)))
+    def start(self, name, *arguments):
+        self.started.append(subprocess.Popen(**self._options(name, arguments)))
         return self.started[-1]
 
     def serve(self):

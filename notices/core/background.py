@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 
 from django.conf import settings
 from django.db import transaction
@@ -50,9 +51,16 @@ def job(*, every: timedelta | None = None) -> Callable[[Work], Work]:
     return register
 
 
+@cache
 def registered() -> list[Job]:
     autodiscover_modules("jobs")
     return list(_jobs.values())
+
+
+def due(now: datetime) -> list[Job]:
+    """Every job that claims its own rows, and each periodic one whose time has come."""
+    resting = set(JobRun.objects.filter(due_at__gt=now).values_list("name", flat=True))
+    return [job for job in registered() if job.name not in resting]
 
 
 def nudge() -> None:

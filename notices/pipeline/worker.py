@@ -1,7 +1,8 @@
 """Runs the registered jobs. Celery's task and the embedded worker both come here."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -26,15 +27,21 @@ POLL_SECONDS = 1.0
 def work_once(clock: Clock = timezone.now, *, carry_on: bool = False) -> int:
     """Give every job one turn; return how many things were handled. `carry_on` logs failures and goes on."""
     handled = 0
-    for job in background.registered():
-        try:
-            handled += job.run(clock)
-        except Exception:
-            if not carry_on:
-                raise
-            logger.exception("The job %s failed, and will be tried again", job.name)
-            close_old_connections()
+    guard = _logging_failure if carry_on else nullcontext
+    with guard("Looking for work"):
+        for job in background.due(clock()):
+            with guard(f"The job {job.name}"):
+                handled += job.run(clock)
     return handled
+
+
+@contextmanager
+def _logging_failure(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        logger.exception("%s failed, and will be tried again", what)
+        close_old_connections()
 
 
 def work_until_idle(clock: Clock = timezone.now, *, on_turn: Callable[[], object] = lambda: None) -> None:
