@@ -75,7 +75,8 @@ class MailServer:
         self._controller.stop()
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
-        self.raw.append((envelope.rcpt_tos[0], envelope.content))
+        if b"application/pdf" in envelope.content:  # the rest are the officers' alerts
+            self.raw.append((envelope.rcpt_tos[0], envelope.content))
         return "250 OK"
 
     def copies(self) -> dict[str, list[tuple[str, str]]]:

@@ -40,7 +40,7 @@ class Processes:
         )
         output = done.stdout + done.stderr
         assert bool(done.returncode) == fails, output
-        assert "Traceback" not in output
+        assert "Traceback" not in output, output
         return output
 
     def start(self, name, *arguments):

@@ -28,18 +28,16 @@ def decisions_file() -> Path:
 
 def check_is_safe() -> None:
     """The demo resets passwords and counts an outbox as delivery, which must never happen to real data."""
-    if is_demo():
-        others = Contact.objects.exclude(application__reference__startswith="DEMO-").exclude(
-            key__wrapped=None
-        )
-        emails = (contact.details.email for contact in others.select_related("key").iterator())
-        is_real = any(email and not email.endswith("example.com") for email in emails)
-    else:
-        is_real = Creditor.objects.exists()
-    if is_real:
+    if _has_real_applicants() if is_demo() else Creditor.objects.exists():
         raise Refused(
             "This database holds real data. Run the demo with another REASONBOOK_HOME or DATABASE_URL."
         )
+
+
+def _has_real_applicants() -> bool:
+    others = Contact.objects.exclude(application__reference__startswith="DEMO-").exclude(key__wrapped=None)
+    emails = (contact.details.email for contact in others.select_related("key").iterator())
+    return any(email and not email.endswith("example.com") for email in emails)
 
 
 @transaction.atomic
