@@ -31,6 +31,7 @@ class ContactForm(forms.Form):
     large_print = forms.BooleanField(required=False)
     email_consent = forms.NullBooleanField(
         label="Consent to notices by email",
+        required=False,
         widget=forms.Select(
             choices=[("", "No change"), ("true", "They gave it"), ("false", "They withdrew it")]
         ),

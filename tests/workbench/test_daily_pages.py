@@ -1,0 +1,134 @@
+"""Home, the queue of notices, pauses and corrections."""
+
+from django.core import mail
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from notices.core.models import Proposal
+from notices.decisions.models import Decision
+from notices.lenders.models import ModelVersion
+from notices.phrasing.models import Wording
+from tests import bulk
+from tests.lender import denial, outcome, statements, unscored
+from tests.visitor import text
+
+
+def test_home_counts_what_needs_attention_and_links_each_hold_to_its_fix(lender, visit):
+    lender.decide(
+        denial("LATE", model="v9", completed_date="2026-02-01"),  # due March 3
+        denial("SOON", model="v9", completed_date="2026-02-12"),  # due March 14
+        unscored("PENDING", outcome="pending", decided_date=None),
+        denial("SENT"),
+    )
+    response = visit().get("home")
+    for words in [
+        "Overdue 1",
+        "Due soon 1",
+        "Held 2",
+        "Unknown model 2 Mar 3, 2026 Overdue Open the models",
+        "Applications awaiting a decision 1",
+        "1 of 1 went by their deadline",
+        "15 or more days early 1",
+        "Debt 1",
+        "Mar 9 3 3",
+    ]:
+        assert words in text(response)
+    assert response.context["holds"][0]["fix"].url == visit().url("models")
+    assert "Due Apr 1, 2026" in text(visit().get("decisions", undecided="on"))
+
+
+def test_the_queue_puts_the_nearest_deadline_first_and_filters(lender, visit):
+    lender.decide(
+        denial("LATER", applicant={"address": ""}),
+        denial("LATE", model="v9", completed_date="2026-02-01"),
+        denial("SENT"),
+    )
+
+    def references(**query):
+        return [row.application.reference for row in visit().get("notices", **query).context["rows"]]
+
+    assert references() == ["LATE", "LATER"]
+    assert references(due="overdue") == ["LATE"]
+    assert references(state="held", cause="no_address") == ["LATER"]
+    assert references(state="sent") == ["SENT"]
+    assert references(due="bounced") == []
+
+
+def test_confirming_shows_a_count_and_a_letter_and_covers_only_what_was_counted(lender, visit):
+    lender.set_policy(review="all")
+    lender.decide(denial("A-1"), denial("A-2"))
+    officer = visit()
+    url = officer.url("confirm_notices", cause="review")
+    shown = officer.client.get(url)
+    assert "Confirm all 2 notices" in text(shown)
+    assert "Amount of debt" in text(shown)
+
+    lender.decide(denial("A-3"))
+    assert officer.client.post(url, {"seen": shown.context["batch"].token}).status_code == 409
+    officer.client.post(url, {"only": lender.notice("A-2").pk})
+    lender.work()
+    assert len(mail.outbox) == 1
+    officer.client.post(url, {"seen": officer.client.get(url).context["batch"].token})
+    lender.work()
+    assert len(mail.outbox) == 3
+
+
+def test_a_pause_stops_sending_until_it_is_resumed_with_a_count(lender, visit):
+    officer = visit()
+    officer.post("pauses", model_version=ModelVersion.objects.get().pk, note="Checking the mapping")
+    notice = lender.decide(denial())
+    assert not mail.outbox
+    assert "Sending is paused: model “v1”" in text(officer.get("home"))
+    assert "Ready to email Paused" in text(officer.get("notices"))
+    brake = lender.creditor.brakes.get()
+    assert "Notices waiting 1" in text(officer.get("resume", brake.pk))
+    officer.post("resume", brake.pk)
+    lender.work()
+    assert outcome(notice) == ("sent", "")
+
+
+def test_a_correction_reissues_just_the_notices_that_used_the_wording_and_only_once(lender, visit):
+    lender.decide(denial("A-1"), unscored("OTHER", reasons=["bankruptcy"]))
+    faulty = Wording.objects.get(statement="Amount of debt")
+    officer = visit()
+    url = officer.url("corrections", phrase=faulty.pk)
+    assert "still in effect" in text(officer.client.get(url))
+    lender.word("debt", "Total amount owed")
+    found = officer.client.get(url)
+    assert "1 sent notice found, 1 not yet corrected" in text(found)
+    assert "Total amount owed" in text(found).partition("As it would read today")[2]
+
+    for _ in range(2):
+        officer.client.post(url, {"seen": found.context["batch"].token})
+    lender.work()
+    original, correction = lender.notices("A-1")
+    assert (statements(original)[0], statements(correction)[0]) == ("Amount of debt", "Total amount owed")
+    assert len(lender.notices("OTHER")) == 1
+    assert "1 sent notice found, 0 not yet corrected" in text(officer.client.get(url))
+    assert "2 sent notices" in text(officer.get("corrections", model=ModelVersion.objects.get().pk))
+
+
+def test_pages_make_as_many_queries_at_10_000_decisions_as_at_100(lender, visit):
+    officer = visit()
+    bulk.seed(lender, 100)
+    officer.post("pauses", note="Checking")
+    decision = Decision.objects.get(application__reference="SENT")
+    urls = [
+        *map(officer.url, ["home", "decisions", "notices", "pauses", "approvals"]),
+        officer.url("notices", state="sent"),
+        officer.url("notices", due="soon"),
+        officer.url("decision", decision.pk),
+        officer.url("corrections", model=ModelVersion.objects.get().pk),
+        officer.url("proposal", Proposal.objects.latest("pk").pk),
+    ]
+
+    def queries(url):
+        with CaptureQueriesContext(connection) as made:
+            assert officer.client.get(url).status_code == 200
+        return len(made)
+
+    officer.client.get(urls[-2])  # loads the model, which the process then keeps
+    few = {url: queries(url) for url in urls}
+    bulk.seed(lender, 9900)
+    assert Decision.objects.count() == 10_004
+    assert {url: queries(url) for url in urls} == few

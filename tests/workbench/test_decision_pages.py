@@ -1,0 +1,93 @@
+from django.core import mail
+
+from notices.core.models import Event, Proposal
+from notices.decisions.dossier import Dossier
+from notices.lenders.models import Role
+from tests.lender import denial, outcome, pdf_text, person, statements, unscored
+from tests.visitor import text
+
+CONTACT = {name: value for name, value in person().items() if name not in ("reports", "email_consent")}
+CONTACT["language"] = "en"
+
+
+def test_search_finds_by_name_email_or_reference_and_puts_none_in_an_address(lender, visit):
+    lender.store(
+        denial("A-1"), denial("B-2", applicant={"name": "Blake Other", "email": "blake@example.com"})
+    )
+    for typed in ["blake  OTHER", "Blake@example.com", "b-2"]:
+        response = visit().post("decisions", text=typed)
+        assert [row.application.reference for row in response.context["rows"]] == ["B-2"]
+        assert "blake" not in response.redirect_chain[0][0].lower()
+    assert "Nothing matches" in text(visit().post("decisions", text="Blake"))
+
+
+def test_a_decisions_page_tells_its_whole_story_and_the_look_is_logged(lender, visit):
+    notice = lender.decide(denial(applicant={"id_last4": "9731"}))
+    auditor = visit(lender.user(Role.AUDITOR))
+    shown = text(auditor.get("decision", notice.decision_id))
+    for words in ["Avery Sample", "debt 21 +2.200", "income 30 +0.300", "Amount of debt", "Notice sent"]:
+        assert words in shown
+    assert "9731" not in shown
+    assert "Reissue" not in shown
+    assert "Amount of debt" in pdf_text(auditor.get("notice_pdf", notice.pk).content)
+    looks = Event.objects.filter(actor="user:sample-auditor", application_id=notice.application_id)
+    assert sorted(looks.values_list("name", flat=True)) == ["data.exported", "data.viewed"]
+
+
+def test_a_hold_offers_its_own_way_out(lender, visit):
+    no_address = lender.decide(denial("A-1", applicant={"address": ""}))
+    mismatch = lender.decide(denial("A-2", score=0.99))
+
+    def ways_out(notice):
+        [(_, ways)] = visit().get("decision", notice.decision_id).context["notices"]
+        return [way.label for way in ways]
+
+    assert ways_out(no_address) == ["Correct the name or address"]
+    assert ways_out(mismatch) == ["Amend the decision", "Enter the reasons by hand"]
+
+
+def test_contact_details_change_without_touching_consent_and_bad_ones_are_refused(lender, visit):
+    [receipt] = lender.store(denial())
+    application = receipt.decision.application
+    where = ("contact", receipt.decision.pk, application.applicants.get().pk)
+    for change, refusal in [
+        ({"email": ""}, "record that consent was withdrawn"),
+        ({"email_consent": "true"}, "Say what shows"),
+        ({"city": "x" * 81}, "at most 80"),
+        ({"email_consent": "false", "consent_date": "2026-03-11"}, "in the future"),
+    ]:
+        assert refusal in text(visit().post(*where, **CONTACT | change))
+    assert "Contact history" in text(visit().post(*where, **CONTACT | {"city": "Peoria"}))
+    details = Dossier.of(application.pk).contact("primary").details
+    assert (details.city, details.address, details.email_consent) == ("Peoria", "12 Fictional Way", True)
+    visit().post(*where, **CONTACT | {"email_consent": "false"})
+    lender.work()
+    assert outcome(lender.notice())[0] == "to_print"
+
+
+def test_reasons_by_hand_need_a_second_person_and_stand_beside_the_computed_ones(lender, visit):
+    lender.set_policy(delivery="paper")
+    notice = lender.decide(denial())
+    entry = {"reason_1": "bankruptcy", "about_1": "primary", "justification": "The file shows a filing."}
+    twice = visit().post("override", notice.decision_id, **entry, reason_2="bankruptcy", about_2="primary")
+    assert "Give each reason once" in text(twice)
+    assert "The file shows a filing" in text(visit().post("override", notice.decision_id, **entry))
+    proposal = Proposal.objects.latest("pk")
+    assert visit(lender.user(Role.ADMINISTRATOR)).get("proposal", proposal.pk).status_code == 404
+    visit(lender.approver).post("proposal", proposal.pk, action="approve", fingerprint=proposal.fingerprint)
+    lender.work()
+    assert statements(lender.notice()) == ["Bankruptcy"]
+    shown = text(visit().get("decision", notice.decision_id))
+    assert "Cited Bankruptcy" in shown
+    assert "Computed Debt" in shown
+
+
+def test_a_held_notice_can_be_retried_cancelled_or_recorded_as_sent_elsewhere(lender, visit):
+    first, second = lender.decide(unscored("A-1")), lender.decide(unscored("A-2"))
+    assert "being brought up to date" in text(visit().post("try_again", first.pk))
+    assert "Entered twice" in text(visit().post("cancel_notice", first.pk, note="Entered twice"))
+    assert "already gone" in text(visit().post("cancel_notice", first.pk, note="Again"))
+    assert "future" in text(visit().post("sent_elsewhere", second.pk, sent_date="2026-03-11", proof="Post"))
+    visit().post("sent_elsewhere", second.pk, sent_date="2026-03-09", proof="By hand, at the branch")
+    lender.work()
+    assert (outcome(first)[0], outcome(second)[0], mail.outbox) == ("cancelled", "sent", [])
