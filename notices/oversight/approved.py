@@ -42,7 +42,7 @@ def approvals_as_of(
         raise Refused(f"The kind must be one of: {', '.join(version_models())}.")
     moment = datetime.combine(day, time.max, ZoneInfo(creditor.time_zone))
     wanted = Q(proposal__creditor_id=creditor.pk, approved_at__lte=moment)
-    wanted &= Q(**{only: True}) if only else Q()
+    wanted &= {"": Q(), "in_effect": Q(in_effect_then=True), "self_approved": Q(self_approved=True)}[only]
     wanted &= Q(proposal__lt=before) if before else Q()
     streams = [
         _approvals(model, wanted, moment) for label, model in version_models().items() if kind in ("", label)
@@ -56,8 +56,8 @@ def _approvals(model: type[Version], wanted: Q, moment: datetime) -> Iterator[Ap
     )
     versions = model._default_manager.annotate(
         in_effect_then=Exists(model.in_effect(moment).filter(pk=OuterRef("pk"))),
-        self_approved=Q(author__isnull=False, author=F("approver")) | Exists(authorship),
-    ).alias(in_effect=F("in_effect_then"))
+        self_approved=Q(author__isnull=False, author=F("approver")) | Q(Exists(authorship)),
+    )
     rows = versions.filter(wanted).select_related("proposal", "author", "approver").defer("proposal__content")
     for row in rows.prefetch_related("proposal__authors").order_by("-proposal").iterator(chunk_size=100):
         authors = filter(None, {row.author, *row.proposal.authors.all()})

@@ -62,7 +62,8 @@ def _rows(
         for decision in listed(keys, today=today):
             totals.update(_counted(decision))
             cells = _cells(decision, DECISION_COLUMNS)
-            for notice in decision.notices or [None]:
+            notices: Sequence[ListedNotice | None] = decision.notices
+            for notice in notices or [None]:
                 totals["rows"] += 1
                 yield ["row", *cells, *_cells(notice, NOTICE_COLUMNS), None, None]
         advance(len(keys))

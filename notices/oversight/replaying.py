@@ -75,7 +75,8 @@ def _replay(
         return Replayed(decision, purged=True)
     result = Replayed(decision, reason_sets=len(sets), letters=len(letters))
     cited: dict[int | None, tuple[Cited, ...]] = {None: ()}
-    for record in [*sets, *letters]:
+    records: list[ReasonSet | IssuedLetter] = [*sets, *letters]
+    for record in records:
         record.key = decision.key
         found: list[str] = []
         try:

@@ -9,20 +9,22 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce, TruncDate
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, TruncDate, Upper
+from django.db.models.lookups import Exact
 
 from notices import law
 from notices.core import ledger
 from notices.core.errors import Refused
 from notices.core.keys import master_key
-from notices.core.models import SearchHash, User
+from notices.core.models import User
 from notices.core.rights import Right, require
-from notices.decisions.models import Application, CitedReason, Decision, Override
+from notices.decisions.models import CitedReason, Decision, Docket, Override
 from notices.decisions.outcomes import Mode, Outcome
 from notices.delivery.models import Channel
 from notices.lenders.models import Creditor, Product
 from notices.letters.models import NoticeStatus, PrintedWording, State
+from notices.letters.models.status import NoticeStatusQuerySet
 from notices.phrasing.models import Reason, Wording
 
 MOST_IN_SAMPLE = 1000
@@ -48,11 +50,11 @@ class Criteria(filters.FilterSet):
     reason = filters.ModelChoiceFilter(
         method="by_reason", queryset=Reason.objects.none(), to_field_name="code", label="Reason"
     )
-    model = filters.CharFilter("model_label", "iexact", label="Model version", max_length=80)
+    model = filters.CharFilter("model_label", method="in_any_case", label="Model version", max_length=80)
     wording = filters.ModelChoiceFilter(
         method="by_wording", queryset=Wording.objects.none(), label="Phrase version"
     )
-    decider = filters.CharFilter(lookup_expr="iexact", label="Decider", max_length=80)
+    decider = filters.CharFilter(method="in_any_case", label="Decider", max_length=80)
     channel = filters.ChoiceFilter(method="by_status", choices=Channel.choices, label="Sent by")
     notice_state = filters.ChoiceFilter(method="by_status", choices=State.choices, label="Notice")
     late = filters.ChoiceFilter(method="by_lateness", choices=YES_OR_NO, label="Late or overdue")
@@ -81,6 +83,9 @@ class Criteria(filters.FilterSet):
         undated = Q(decided_date=None, **{f"other_date__{bound}": day})
         return rows.filter(Q(**{f"decided_date__{bound}": day}) | undated)
 
+    def in_any_case(self, rows: Decisions, name: str, text: str) -> Decisions:
+        return rows.filter(Exact(Upper(name), Upper(Value(text))))  # on SQLite `iexact` can use no index
+
     def by_reason(self, rows: Decisions, name: str, reason: Reason) -> Decisions:
         return rows.filter(
             Exists(CitedReason.objects.filter(reason=reason, reason_set__decision=OuterRef("pk")))
@@ -91,15 +96,14 @@ class Criteria(filters.FilterSet):
         return rows.filter(Exists(printed))
 
     def by_status(self, rows: Decisions, name: str, value: str) -> Decisions:
-        return rows.filter(Exists(_statuses().filter(**{name.removeprefix("notice_"): value})))
+        matching = self._statuses.filter(**{name.removeprefix("notice_"): value})
+        return rows.filter(Exists(matching.filter(notice__decision=OuterRef("pk"))))
 
     def by_lateness(self, rows: Decisions, name: str, answer: str) -> Decisions:
-        missed = Q(sent_date__gt=F("deadline")) | Q(sent_date=None, deadline__lt=self.today)
-        notices = _statuses().filter(missed, is_shadow=False).exclude(state=State.CANCELLED)
-        undecided = Q(
-            outcome=Outcome.PENDING, application__in=overdue_applications(self.creditor, self.today)
-        )
-        late = Q(Exists(notices)) | undecided
+        # A union, because each part has an index and their disjunction has none.
+        sent_late = self._statuses.filter(sent_date__gt=F("deadline")).values("notice__decision")
+        overdue = self._statuses.owed().filter(deadline__lt=self.today).values("notice__decision")
+        late = Q(pk__in=sent_late.union(overdue, overdue_decisions(self.creditor, self.today).values("pk")))
         return rows.filter(late if answer == "true" else ~late)
 
     def by_override(self, rows: Decisions, name: str, answer: str) -> Decisions:
@@ -110,16 +114,18 @@ class Criteria(filters.FilterSet):
         return rows.filter(application__creditor=self.creditor, application__reference=reference)
 
     def by_person(self, rows: Decisions, name: str, digest: str) -> Decisions:
-        return rows.filter(application__key__in=SearchHash.objects.filter(digest=digest).values("key"))
+        theirs = Decision.objects.filter(application__key__search_hashes__digest=digest)
+        return rows.filter(pk__in=theirs.values("pk"))
+
+    @property
+    def _statuses(self) -> NoticeStatusQuerySet:
+        return NoticeStatus.objects.filter(creditor=self.creditor)
 
 
-def _statuses() -> QuerySet[NoticeStatus]:
-    return NoticeStatus.objects.filter(notice__decision=OuterRef("pk"))
-
-
-def overdue_applications(creditor: Creditor, today: date) -> QuerySet[Application]:
-    """Those whose 30 days ran out with no decision."""
-    return Application.objects.filter(docket__creditor=creditor, docket__decide_by__lt=today)
+def overdue_decisions(creditor: Creditor, today: date) -> Decisions:
+    """The entries of "no decision yet" whose application's 30 days have run out."""
+    dockets = Docket.objects.filter(creditor=creditor, decide_by__lt=today)
+    return Decision.objects.filter(application__in=dockets.values("pk"), outcome=Outcome.PENDING)
 
 
 def person_digest(name_or_email: str) -> str:

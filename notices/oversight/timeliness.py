@@ -10,10 +10,9 @@ from django.db.models import Count, F, Q
 from django.db.models.functions import Coalesce
 
 from notices.core.values import Value
-from notices.decisions.outcomes import Outcome
 from notices.lenders.models import Creditor
 from notices.letters.models import Kind, NoticeStatus, State
-from notices.oversight.search import Decisions, overdue_applications
+from notices.oversight.search import Decisions, overdue_decisions
 
 
 class Line(Value):
@@ -88,9 +87,7 @@ def timeliness(*, creditor: Creditor, decisions: Decisions, today: date) -> Time
             tally.standings[_standing(group["deadline"], group["sent_date"], today)] += group["count"]
             if group["sent_date"] and group["start"] and not own_clock:
                 tally.days[(group["sent_date"] - group["start"]).days] += group["count"]
-    undecided = decisions.filter(
-        outcome=Outcome.PENDING, application__in=overdue_applications(creditor, today)
-    )
+    undecided = decisions.filter(pk__in=overdue_decisions(creditor, today).values("pk"))
     return Timeliness(
         lines=[tally.line(*place) for place, tally in sorted(tallies.items())],
         total=total.line("All", "All"),

@@ -12,6 +12,6 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name='event',
-            index=models.Index(condition=models.Q(('name__endswith', '.viewed'), ('name__endswith', '.exported'), _connector='OR'), fields=['creditor_id', 'id'], name='event_of_access'),
+            index=models.Index(condition=models.Q(('name__endswith', '.viewed'), ('name__endswith', '.exported'), ('name__endswith', '.downloaded'), _connector='OR'), fields=['creditor_id', 'id'], name='event_of_access'),
         ),
     ]

@@ -6,7 +6,11 @@ from django.db import models
 from notices.core.models.record import Record
 
 # The events that say who saw or took personal data.
-ACCESS = models.Q(name__endswith=".viewed") | models.Q(name__endswith=".exported")
+ACCESS = (
+    models.Q(name__endswith=".viewed")
+    | models.Q(name__endswith=".exported")
+    | models.Q(name__endswith=".downloaded")
+)
 
 
 class Checkpoint(Record):

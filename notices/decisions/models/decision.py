@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Upper
 
 from notices.core.models import Record, Sealed, Unsealed
 from notices.core.values import Value
@@ -31,7 +32,12 @@ class Decision(Record, Sealed):
         constraints = [
             models.UniqueConstraint(fields=["application", "label"], name="one_decision_per_label")
         ]
-        indexes = [models.Index(fields=["creditor", "decided_date", "outcome"], name="decision_by_day")]
+        indexes = [
+            models.Index(fields=["creditor", "decided_date", "outcome"], name="decision_by_day"),
+            models.Index(fields=["creditor", "state", "id"], name="decision_by_state"),
+            models.Index("creditor", Upper("decider"), "id", name="decision_by_decider"),
+            models.Index("creditor", Upper("model_label"), "id", name="decision_by_model"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.application}: {self.get_outcome_display()}"

@@ -114,6 +114,11 @@ class NoticeStatus(Leased):
             models.Index(fields=["creditor", "state", "deadline"], name="status_by_state"),
             models.Index(fields=["creditor", "state", "notice"], name="status_in_order"),
             models.Index(fields=["creditor", "sent_date", "deadline"], name="status_by_sent_date"),
+            models.Index(
+                fields=["creditor"],
+                condition=models.Q(sent_date__gt=models.F("deadline")),
+                name="status_late",
+            ),
             models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="status_due"),
         ]
 

@@ -89,6 +89,8 @@ class _Checker:
         self.report.applications += 1
         self.report.records += len(proof.records)
         yield from self._event_faults(proof)
+        if not proof.data_key and "oversight.tombstone" not in {record.type for record in proof.records}:
+            yield f"{folder} has no content, and the ledger recorded no purge of it."
 
         recorded = defaultdict(set)
         for columns in (event.columns for event in proof.events):
@@ -120,7 +122,9 @@ class _Checker:
             self.accounted.add(plaintext.path)
             nonce = bytes.fromhex(plaintext.nonce)
             sealed = nonce + AESGCM(bytes.fromhex(data_key)).encrypt(nonce, self.read(plaintext.path), None)
-            if format.sha256(sealed) != record.columns[column]:
+            path = Path(plaintext.path)  # a true file under another record's name would mislead too
+            in_place = path.parent == Path(folder) and path.stem.endswith(f"-{record.columns['id']}")
+            if not in_place or format.sha256(sealed) != record.columns[column]:
                 yield f"{plaintext.path} is not what the ledger recorded."
         if data_key and {"sealed", "sealed_pdf"} & record.columns.keys() - record.plaintexts.keys():
             yield f"The content of {record.type} {record.columns['id']} is missing from {folder}."

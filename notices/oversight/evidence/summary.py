@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import Model
 from django.template.loader import render_to_string
 
-from notices.core.models import Record, Version
+from notices.core.models import Version
 from notices.decisions.models import ApplicantRequest, Contact, Decision, ReasonSet
 from notices.delivery.models import DeliveryStep
 from notices.lenders.models import ModelVersion
@@ -14,7 +15,7 @@ from notices.oversight.evidence.gathering import File
 from notices.oversight.models import Tombstone
 
 
-def file_name(record: Record, suffix: str) -> str:
+def file_name(record: Model, suffix: str) -> str:
     return f"{str(record._meta.verbose_name).replace(' ', '-')}-{record.pk}.{suffix}"
 
 

@@ -26,7 +26,7 @@ USUAL_PERIOD = timedelta(days=90)
 
 class Narrowing(forms.Form):
     person = forms.CharField(
-        label="Applicant's whole name or email",
+        label="Whole name or email",
         required=False,
         max_length=200,
         widget=forms.TextInput({"autocomplete": "off"}),
@@ -175,7 +175,7 @@ def timeliness(request: Visit) -> HttpResponse:
     if not query:  # all of history would grow slower every year
         return redirect(link(request, "timeliness", since=request.today - USUAL_PERIOD))
     form = _criteria_form(request, _criteria(request.GET))
-    for name in set(form.fields) - {"since", "until", "product", "state", "channel", *query}:
+    for name in set(form.fields) - {"since", "until", "product", "state", *query}:
         del form.fields[name]
     report = None
     if form.is_valid():

@@ -69,7 +69,7 @@ def _tab(request: Visit, template: str, **context: Any) -> HttpResponse:
 def who_approved(request: Visit) -> HttpResponse:
     form, rows, own = AsOf(request.GET), [], []
     if form.is_valid():
-        chosen = form.cleaned_data | {"day": form.cleaned_data["day"] or request.today}
+        chosen: dict[str, Any] = form.cleaned_data | {"day": form.cleaned_data["day"] or request.today}
         before = number(request.GET.get("after"))
         rows = list(
             islice(approvals_as_of(creditor=request.creditor, **chosen, before=before), PAGE_SIZE + 1)
