@@ -1,0 +1,118 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from django.conf import settings
+from django.core.management import CommandError
+
+import scoring
+from notices.core import keys
+from notices.core.errors import Refused
+from notices.core.models import Event
+from notices.oversight.evidence import format
+from notices.oversight.evidence.checking import check_pack
+from tests.lender import DECLINED, denial, pdf_text
+
+
+@pytest.fixture
+def pack(lender, run, tmp_path):
+    other = denial("OTHER-9", applicant={"name": "Blake Stranger", "email": "blake@example.com"})
+    lender.decide(other, denial(applicant={"name": "Avery <b>Sample</b>"}))
+    run("evidence", tmp_path / "pack.zip", "--reference", "A-1")
+    return tmp_path / "pack.zip"
+
+
+def members(pack):
+    with zipfile.ZipFile(pack) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def named(files, part):
+    return next(name for name in files if part in name)
+
+
+def faults(pack, files, *, signed_again=False):
+    """Check a changed pack. `signed_again` is a forgery by the lender, who holds the key."""
+    if signed_again:
+        manifest = json.loads(files[format.MANIFEST])
+        manifest["files"] = {
+            name: format.sha256(data) for name, data in files.items() if "manifest" not in name
+        }
+        text = json.dumps(manifest).encode()
+        signature = keys.master_key().signing.sign(format.signed_part(text)).hex()
+        files = files | {format.MANIFEST: text, format.SIGNATURE: signature}
+    with zipfile.ZipFile(pack.with_name("changed.zip"), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return "\n".join(check_pack(pack.with_name("changed.zip"), public_keys=keys.trusted_public_keys()).faults)
+
+
+def test_a_pack_holds_the_whole_file_and_nobody_elses(lender, pack):
+    files = members(pack)
+    assert files[named(files, ".pdf")] == lender.notice().status.letter.pdf
+    assert json.loads(files[named(files, "/decision-")])["inputs"] == DECLINED
+    assert scoring.load(files[named(files, "models/")]).sha256 == lender.creditor.model_versions.get().sha256
+    summary = files[named(files, "/summary.html")].decode()
+    for shown in [
+        "Avery &lt;b&gt;Sample",
+        "+2.2000",
+        "“Amount of debt”",
+        "sample-approver",
+        "Accepted by the mail",
+    ]:
+        assert shown in summary
+    text = " ".join(pdf_text(data) if ".pdf" in name else repr(data) for name, data in files.items())
+    assert not [word for word in ["Stranger", "blake@", "OTHER-9"] if word in text]
+    assert not [name for name in files if name.startswith("references/")]
+    assert Event.objects.get(name="evidence.exported").application_id == lender.notice().application_id
+
+
+def test_a_pack_is_checked_with_no_database_and_no_master_key(pack, tmp_path):
+    environment = {"PATH": os.environ["PATH"], "REASONBOOK_HOME": str(tmp_path / "nothing")}
+    command = [sys.executable, settings.BASE_DIR / "manage.py", "verify", pack, "--public-key"]
+    done = subprocess.run(
+        [*command, *keys.trusted_public_keys()], env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "The pack is intact" in done.stdout
+    assert not (tmp_path / "nothing").exists()
+
+
+def test_any_change_to_a_pack_is_named_even_if_the_lender_signs_it_again(pack, run):
+    files = members(pack)
+    assert faults(pack, files) == faults(pack, files, signed_again=True) == ""
+    assert "summary.html was edited after" in faults(pack, files | {"summary.html": b"All is well"})
+    assert "extra.pdf was added" in faults(pack, files | {"extra.pdf": b""})
+    assert "extra.pdf is not tied" in faults(pack, files | {"extra.pdf": b""}, signed_again=True)
+    for part in ["/decision-", "/reason-set-", "/issued-letter-", ".pdf", "models/"]:
+        name = named(files, part)
+        forged = faults(pack, files | {name: files[name] + b" "}, signed_again=True)
+        assert forged == f"{name} is not what the ledger recorded."
+        assert f"{name} was removed" in faults(pack, {n: data for n, data in files.items() if n != name})
+    proof = named(files, "proof.json")
+    for old, new, fault in [
+        (b"Amount of debt", b"Anything", "phrasing.wording"),
+        (b'"actor": "system"', b'"actor": "other"', "is not one that checkpoint"),
+    ]:
+        assert fault in faults(pack, files | {proof: files[proof].replace(old, new)}, signed_again=True)
+
+    with pytest.raises(CommandError):
+        run("verify", pack, "--public-key", "ab" * 32)
+    assert "signed by a key that is not trusted" in run.out.getvalue()
+    pack.write_bytes(pack.read_bytes()[:-100])
+    with pytest.raises(Refused, match="damaged or cut short"):
+        check_pack(pack, public_keys=[])
+
+
+def test_the_references_rows_come_on_a_logged_request_and_reproduce_the_contributions(pack, run):
+    assert not Event.objects.filter(name="reference.exported").exists()
+    run("evidence", pack, "--sample", 2, "--seed", "x", "--with-reference-rows")
+    assert Event.objects.get(name="reference.exported").actor == "command:evidence"
+    assert "2 application(s)" in run("verify", pack, "--public-key", *keys.trusted_public_keys())
+    files = members(pack)
+    model = scoring.load(files[named(files, "models/")])
+    explainer = scoring.Explainer.from_bytes(files[named(files, "references/")], model=model)
+    assert explainer.explain([DECLINED]).contributions["debt"][0] == pytest.approx(2.2)
