@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from notices.decisions.models import ApplicantRequest, Decision, Docket, RefusedRow
 from notices.decisions.requests import open_requests
@@ -82,7 +82,9 @@ class Attention:
         return Docket.objects.filter(creditor=self.creditor, decide_by__range=(self.today, self._horizon))
 
     def requests(self) -> QuerySet[ApplicantRequest]:
-        return open_requests().filter(application__creditor=self.creditor)
+        # Given a join, SQLite starts from all of the creditor's applications.
+        own = self.creditor.applications.filter(pk=OuterRef("application"))
+        return open_requests().filter(Exists(own))
 
     def requests_overdue(self) -> QuerySet[ApplicantRequest]:
         return self.requests().filter(deadline__lt=self.today)

@@ -79,10 +79,15 @@ class Docket(Leased):
     decide_by = models.DateField(null=True)  # the clock of an application that has no decision yet
 
     class Meta:
+        # SQLite uses a partial index on "IS NOT NULL", and never one on "NOT (... IS NULL)".
         indexes = [
-            models.Index(fields=["priority", "due_at"], condition=~models.Q(due_at=None), name="docket_due"),
             models.Index(
-                fields=["creditor", "decide_by"], condition=~models.Q(decide_by=None), name="docket_undecided"
+                fields=["priority", "due_at"], condition=models.Q(due_at__isnull=False), name="docket_due"
+            ),
+            models.Index(
+                fields=["creditor", "decide_by"],
+                condition=models.Q(decide_by__isnull=False),
+                name="docket_undecided",
             ),
         ]
 

@@ -17,7 +17,7 @@ class PageLink(Leased, Sealed):
     token = Unsealed(str)  # kept, so that every try sends the same link
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="link_due")]
+        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="link_due")]
 
     def __str__(self) -> str:
         return f"Link {self.pk}"

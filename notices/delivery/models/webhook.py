@@ -29,7 +29,7 @@ class WebhookCall(Leased):
     body = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="call_due")]
+        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="call_due")]
 
     def __str__(self) -> str:
         return f"Call {self.uuid}"

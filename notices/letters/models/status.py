@@ -119,7 +119,7 @@ class NoticeStatus(Leased):
                 condition=models.Q(sent_date__gt=models.F("deadline")),
                 name="status_late",
             ),
-            models.Index(fields=["due_at"], condition=~models.Q(due_at=None), name="status_due"),
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="status_due"),
         ]
 
     def __str__(self) -> str:
