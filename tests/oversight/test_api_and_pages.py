@@ -82,6 +82,7 @@ def test_an_auditor_finds_a_person_and_takes_evidence_and_all_of_it_is_logged(le
     log = text(auditor.get("access_log", actor="sample-auditor"))
     for entry in ["Searched for a person", "Exported a table", "Exported an evidence pack B-2"]:
         assert entry in log
+    assert "2200" in text(auditor.get("access_log", until="9999-12-31"))
     assert "valid date" in text(auditor.get("search", since="soon"))
     assert auditor.post("place_legal_hold", matter="x").status_code == 403
     assert Visitor(lender.approver, lender.creditor).post("evidence").status_code == 403

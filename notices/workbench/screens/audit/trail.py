@@ -1,10 +1,11 @@
 """Who approved what, who saw what, and the proof that none of it was changed."""
 
-from datetime import datetime, time
+from datetime import date, datetime, time
 from itertools import islice
 from typing import Any
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpResponse
 from django.utils import timezone
 
@@ -35,8 +36,14 @@ def _kinds() -> list[tuple[str, str]]:
     return [("", "Any"), *sorted(names.items(), key=lambda pair: pair[1])]
 
 
+def _day(label: str) -> forms.DateField:
+    # The calendar's first and last days overflow when they are moved between time zones.
+    limits = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2200, 12, 31))]
+    return forms.DateField(label=label, required=False, widget=DateInput, validators=limits)
+
+
 class AsOf(forms.Form):
-    day = forms.DateField(label="As of the end of", required=False, widget=DateInput)
+    day = _day("As of the end of")
     kind = forms.ChoiceField(choices=_kinds, required=False)
     only = forms.ChoiceField(
         label="Show",
@@ -52,8 +59,8 @@ class AsOf(forms.Form):
 class AccessFilter(forms.Form):
     actor = forms.CharField(label="User name", required=False, max_length=150)
     reference = forms.CharField(required=False, max_length=80)
-    since = forms.DateField(label="From", required=False, widget=DateInput)
-    until = forms.DateField(label="To", required=False, widget=DateInput)
+    since = _day("From")
+    until = _day("To")
 
 
 def _tab(request: Visit, template: str, **context: Any) -> HttpResponse:
