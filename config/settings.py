@@ -69,6 +69,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a mapping posts nine for each of up to 2,000 inputs
+
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
 
@@ -121,6 +123,7 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 MAIL_SERVER_SET = bool(env.str("EMAIL_URL", ""))
+MAIL_EVENTS_VIEW = ""  # a provider's EMAIL_URL sets it
 if MAIL_SERVER_SET:
     globals().update(mail_settings(env))
 

@@ -61,7 +61,7 @@ def _start(key: int, lease: UUID, now: datetime) -> IssuedLetter | None:
         return None
     status = statuses[0]
     letters = IssuedLetter.objects.select_related("key", "profile", "policy", "contact__key")
-    issued = letters.get(pk__in=[status.letter_id])
+    issued = letters.get(pk__in=mine.values("letter"))
     issued.notice, issued.application = status.notice, status.notice.application
     channel = email_channel(issued)
     if cause := _why_not(status, issued, now):

@@ -43,7 +43,7 @@ def _export(status: NoticeStatus, folder: Path) -> list[object]:
         (folder / pdf).write_bytes(issued.pdf)
         if issued.contact.details.email and issued.contact.details.email_consent:
             eml = f"{name}.eml"
-            (folder / eml).write_bytes(notice_email(issued).message().as_bytes(linesep="\r\n"))
+            (folder / eml).write_bytes(notice_email(issued).message().as_bytes(linesep="\r\n"))  # type: ignore[call-arg]
     return [
         status.application.reference,
         notice.applicant.party,

@@ -63,6 +63,10 @@ class Mailer:
         except (OSError, AnymailError) as error:
             self._close()
             return _result_of(error), str(error)
+        # Anymail raises nothing for a provider's answer that it cannot read as either yes or no.
+        provider = getattr(message, "anymail_status", None)
+        if provider and not (provider.status and provider.status <= {"sent", "queued"}):
+            return Result.UNKNOWN, "The provider did not say that it took the message."
         return Result.ACCEPTED, ""
 
     def _close(self) -> None:

@@ -1,6 +1,7 @@
 """Sending through a provider's API, and its events. The provider is a server on loopback."""
 
 import base64
+import hmac
 import json
 
 import environ
@@ -18,7 +19,7 @@ TAKEN = (
 )
 INACTIVE = (
     422,
-    b'{"ErrorCode": 406, "Message": "Found inactive addresses: avery@example.com. Inactive ones"}',
+    b'{"ErrorCode": 406, "Message": "Found inactive addresses: avery@example.com. Inactive recipients"}',
 )
 EVENTS = {
     "deferred": {"RecordType": "Bounce", "Type": "Transient"},
@@ -28,12 +29,20 @@ EVENTS = {
 
 
 @pytest.fixture
-def tell(web, settings, monkeypatch, client):
-    """Sets Postmark up from EMAIL_URL, and posts its event about the last email."""
-    monkeypatch.setenv("EMAIL_URL", f"postmark://?server_token=t&webhook_secret=us:er&api_url={web.url}/")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    for name, value in mail_settings(environ.Env()).items():
-        setattr(settings, name, value)
+def use_provider(web, settings, monkeypatch):
+    def use(url):
+        monkeypatch.setenv("EMAIL_URL", f"{url}&webhook_secret=us:er&api_url={web.url}/")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for name, value in mail_settings(environ.Env()).items():
+            setattr(settings, name, value)
+
+    return use
+
+
+@pytest.fixture
+def tell(web, use_provider, client):
+    """Sets Postmark up, and posts its event about the last email."""
+    use_provider("postmark://?server_token=t")
     web.script.append(TAKEN)
 
     def post(event, *, secret=b"us:er", metadata=None):
@@ -109,6 +118,11 @@ def test_only_a_refused_address_goes_to_paper_at_once(lender, tell, web, answer,
     assert (outcome(notice), notice.status.may_have_arrived) == (expected, False)
 
 
+def test_an_answer_that_is_neither_yes_nor_no_does_not_count_as_sent(lender, tell, web):
+    web.script[0] = (422, b'{"ErrorCode": 406, "Message": "In words that Anymail does not know"}')
+    assert outcome(lender.decide(declined())) == ("to_email", "retrying")
+
+
 def test_events_need_the_secret_and_one_of_our_letters(lender, tell, settings):
     notice = lender.decide(declined())
     assert (tell("bounced", secret=b""), tell("bounced", secret=b"us:other")) == (400, 400)
@@ -116,3 +130,20 @@ def test_events_need_the_secret_and_one_of_our_letters(lender, tell, settings):
     settings.ANYMAIL = {}
     assert tell("bounced") == 404
     assert outcome(notice) == ("sent", "")
+
+
+def test_mailgun_sends_and_its_signed_failure_goes_to_paper_only_if_permanent(
+    lender, web, use_provider, client
+):
+    use_provider("mailgun://?api_key=k&webhook_signing_key=s")
+    web.script.append((200, b'{"id": "<1@example.com>", "message": "Queued. Thank you."}'))
+    notice = lender.decide(declined())
+    key = f"{notice.uuid}@{notice.status.letter_id}"
+    assert f'name="v:reasonbook"\r\n\r\n{key}'.encode() in web.calls[0][2]
+    signature = {"timestamp": "1", "token": "t", "signature": hmac.digest(b"s", b"1t", "sha256").hex()}
+    headers = {"Authorization": "Basic " + base64.b64encode(b"us:er").decode()}
+    for severity, state in [("temporary", "sent"), ("permanent", "to_print")]:
+        event = {"event": "failed", "severity": severity, "user-variables": {"reasonbook": key}}
+        body = {"signature": signature, "event-data": event}
+        client.post("/mail-events/", body, content_type="application/json", headers=headers)
+        assert outcome(notice)[0] == state

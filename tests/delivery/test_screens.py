@@ -26,6 +26,7 @@ def test_a_request_by_phone_is_recorded_and_answered(lender, officer):
     assert "already has" in text(officer.post("record_request", **BY_PHONE, kind="review"))
     case = ApplicantRequest.objects.get()
     lender.work(days=31)
+    officer = Visitor(lender.officer, lender.creditor)  # the session has ended
     assert "Overdue" in text(officer.get("requests"))
     assert Visitor(lender.approver, lender.creditor).post("request", case.pk, text="No").status_code == 403
     assert "No requests here" in text(officer.post("request", case.pk, text="Upheld, and told by letter."))
@@ -58,3 +59,15 @@ def test_a_run_is_found_by_reference_abandoned_and_hidden_from_other_creditors(l
     assert Visitor(other.officer, other.creditor).post("download_run", run.pk, form="pdf").status_code == 404
     assert "Abandoned" in text(officer.post("abandon_run", run.pk))
     assert states(lender) == [("denial", "to_print")]
+
+
+def test_one_letter_is_taken_out_and_another_comes_back(lender, officer):
+    lender.decide(on_paper(), on_paper("A-2"))
+    officer.post("print_runs")
+    run = PrintRun.objects.get().pk
+    officer.post("download_run", run, form="pdf")
+    assert "Taken out" in text(officer.post("take_out_letter", run, 1))
+    officer.post("hand_over_run", run, to="Mail room")
+    officer.post("mail_run", run, mailed_date="2026-03-10")
+    assert "Returned" in text(officer.post("return_letter", run, 2))
+    assert states(lender) + states(lender, "A-2") == [("denial", "to_print"), ("denial", "sent")]

@@ -2,9 +2,15 @@
 
 import json
 import socket
+import ssl
+from datetime import UTC, datetime
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from django.core.exceptions import PermissionDenied
+from urllib3.exceptions import SSLError
 
 from notices.core.errors import Refused
 from notices.delivery import destinations, webhooks
@@ -79,6 +85,31 @@ def test_the_address_is_checked_again_at_each_call(lender, webhook, web, setting
     lender.decide(declined(address=""))
     webhook.refresh_from_db()
     assert (web.calls, bool(webhook.last_problem)) == ([], True)
+
+
+def test_https_checks_the_certificate_against_the_name(web, settings, monkeypatch, tmp_path):
+    key, name = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=hooks")
+    valid = [datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2100)]
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid)
+    names = x509.SubjectAlternativeName([x509.DNSName("hooks.example.com")])
+    certificate = builder.add_extension(names, critical=False).sign(key, None)
+    pem = tmp_path / "server.pem"
+    pem.write_bytes(
+        certificate.public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    web.socket = context.wrap_socket(web.socket, server_side=True)
+    settings.REASONBOOK_PRIVATE_WEBHOOKS = True
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: look_up("127.0.0.1", *rest, **more))
+
+    assert destinations.post(f"https://hooks.example.com:{web.server_port}/", b"{}", {}) == 200
+    with pytest.raises(SSLError):
+        destinations.post(f"https://other.example.com:{web.server_port}/", b"{}", {})
+    assert [headers["Host"] for _, headers, _ in web.calls] == [f"hooks.example.com:{web.server_port}"]
 
 
 @pytest.fixture

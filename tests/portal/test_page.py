@@ -145,7 +145,7 @@ def test_asking_for_reasons_brings_a_statement_that_closes_the_case(lender, send
     client.post(url + "ask/", {"kind": "reasons"})
     lender.work()
     assert ApplicantRequest.objects.filter(answer=None).exists()
-    assert "Amount of debt" in answer(client, link_in(mailoutbox[-1]))
+    assert "Amount of debt" in answer(Client(), link_in(mailoutbox[-1]))
     assert "have answered it" in client.get(url).text
 
 

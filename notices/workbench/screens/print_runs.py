@@ -12,7 +12,7 @@ from notices.delivery import paper, print_files
 from notices.delivery.attention import Attention
 from notices.delivery.models import PrintItem, PrintRun
 from notices.workbench.pages import confirm, done, download, page, posted, refusals
-from notices.workbench.paging import counted, paged
+from notices.workbench.paging import counted, number, paged
 from notices.workbench.routing import Menu, Visit, link, screen
 
 FILES = {"pdf": (print_files.run_pdf, "application/pdf"), "zip": (print_files.run_zip, "application/zip")}
@@ -142,6 +142,28 @@ def take_out_letter(request: Visit, pk: int, position: int) -> HttpResponse:
         return done(request, f"Letter {position} is out of the run.", "print_run", pk)
     lead = "Confirm only once any paper copy is destroyed. If the notice is still owed, it goes out again."
     return _ask(request, run, "Take the letter out", item, lead=lead, danger=True)
+
+
+@screen("print-runs/<int:pk>/take-out/", Right.OPERATE, post=Right.OPERATE, under="print_runs")
+def take_out_marked(request: Visit, pk: int) -> HttpResponse:
+    run = _run(request, pk)
+    if request.method == "POST":
+        # Those that the officer was shown, since more may have changed while the page was open.
+        shown = [position for position in map(number, request.POST.get("letters", "").split()) if position]
+        items = run.items.filter(position__in=shown[: paper.MOST_LETTERS])
+        paper.pull_letters(run=run, items=items, by=request.user, now=request.now)
+        return done(request, "The marked letters are out of the run.", "print_run", pk)
+    marked = [str(position) for position in paper.to_take_out(run).values_list("position", flat=True)]
+    return confirm(
+        request,
+        title="Take the marked letters out",
+        lead="Confirm only once their paper copies are destroyed. Notices that are still owed go out again.",
+        facts={"Print run": pk, "Letters numbered": ", ".join(marked) or "None"},
+        hidden={"letters": " ".join(marked)},
+        button="Take them out",
+        back=link(request, "print_run", pk),
+        danger=True,
+    )
 
 
 @screen("print-runs/<int:pk>/returned/<int:position>/", Right.OPERATE, post=Right.OPERATE, under="print_runs")

@@ -87,7 +87,7 @@ def record_request(request: Visit) -> HttpResponse:
     return confirm(
         request,
         title="Record a request",
-        lead="For one that came by post, by phone or in person. A request for reasons is answered by itself.",
+        lead="For one that came by post or phone. A request for reasons opens a statement of reasons.",
         form=form,
         button="Record the request",
         back=link(request, "requests"),
