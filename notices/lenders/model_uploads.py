@@ -71,7 +71,7 @@ def register(upload: ModelUpload, clock: Clock) -> None:
         now=clock(),
     )
     with transaction.atomic():
-        ModelUpload.objects.filter(pk=upload.pk).update(version=version)
+        ModelUpload.objects.filter(pk=upload.pk).update(version=version, state=State.DONE, due_at=None)
         _erase(upload, now=clock())
 
 

@@ -2,7 +2,16 @@
 
 from notices.letters.layout.branding import clean_logo
 from notices.letters.layout.markup import to_html, to_text
-from notices.letters.layout.pdf import to_pdf, warm_up
+from notices.letters.layout.pdf import document_to_pdf, to_pdf, warm_up
 from notices.letters.layout.printing import join_for_duplex, page_count
 
-__all__ = ["clean_logo", "join_for_duplex", "page_count", "to_html", "to_pdf", "to_text", "warm_up"]
+__all__ = [
+    "clean_logo",
+    "document_to_pdf",
+    "join_for_duplex",
+    "page_count",
+    "to_html",
+    "to_pdf",
+    "to_text",
+    "warm_up",
+]

@@ -1,0 +1,1 @@
+"""Model versions: uploading, mapping, validating, comparing and retiring them."""

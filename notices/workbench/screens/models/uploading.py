@@ -1,0 +1,202 @@
+"""Uploading a model and its sample, and following the worker that reads them."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from notices.core.errors import Refused
+from notices.core.rights import Right
+from notices.lenders import freezing, model_uploads
+from notices.lenders.freezing import Terms
+from notices.lenders.model_uploads import MOST_MEGABYTES
+from notices.lenders.models import ModelUpload
+from notices.workbench.pages import done, page, posted, refusals
+from notices.workbench.routing import Visit, screen
+from scoring.errors import ModelError
+from scoring.scale import Scale
+
+FILES = {"model": "model", "sample": "sample", "reference": "reference_rows"}  # part -> field
+GROUPS = {
+    "The model": ("label", "model", "bad", "points"),
+    "The cutoff": ("cutoff", "cutoff_fails", "scale"),
+    "The sample": ("sample", "outcome_column", "bad_outcome"),
+}
+
+
+class UploadForm(forms.Form):
+    label = forms.CharField(
+        max_length=80, help_text="How your decisions name this version, such as card-2026."
+    )
+    model = forms.FileField(
+        label="Model file",
+        required=False,
+        help_text="A points table (CSV or Excel), PMML, XGBoost, LightGBM, skops, ONNX or a frozen model, "
+        f"up to {MOST_MEGABYTES} MB. A pickle is refused, because opening one runs its code.",
+    )
+    bad = forms.CharField(
+        label="Bad class",
+        max_length=100,
+        required=False,
+        help_text="For a model that gives a probability: the label of a bad outcome in training, often 1.",
+    )
+    points = forms.ChoiceField(
+        label="Direction of points",
+        required=False,
+        choices=[
+            ("", "As the file has it"),
+            ("higher-is-better", "Higher is better"),
+            ("lower-is-better", "Lower is better"),
+        ],
+        help_text="For a model that gives points. In a points table, higher is better by default.",
+    )
+    cutoff = forms.FloatField(help_text="On the scale of the scores that your decisions report.")
+    cutoff_fails = forms.BooleanField(label="A score equal to the cutoff is declined", required=False)
+    scale = forms.ChoiceField(label="Your scores are", choices=freezing.SCALES.items, initial="model")
+    sample = forms.FileField(
+        label="Sample of applicants",
+        required=False,
+        help_text=f"CSV, Excel or JSON Lines, up to {MOST_MEGABYTES} MB: recent applicants, both passed and "
+        "declined, with a column for each input. Only the model's inputs are kept, encrypted.",
+    )
+    outcome_column = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text="If the sample has one. A model that ranks it backwards is refused.",
+    )
+    bad_outcome = forms.CharField(
+        max_length=100,
+        required=False,
+        help_text="That column's value for a bad account, unless it is 1, yes or bad.",
+    )
+    offset = forms.FloatField(required=False, help_text="For a points scale: the points at even odds.")
+    factor = forms.FloatField(
+        required=False, help_text="For a points scale: the points to double the odds, divided by 0.693147."
+    )
+    round_to = forms.IntegerField(
+        label="Decimals",
+        required=False,
+        help_text="If you round the score before comparing it with the cutoff.",
+    )
+    reference = forms.ChoiceField(
+        label="Compare applicants with",
+        choices=freezing.REFERENCES.items,
+        initial="near-cutoff",
+        help_text="Regulation B's commentary names the first two. The first always leaves a denial a reason.",
+    )
+    reference_rows = forms.FileField(label="Table of reference rows", required=False)
+    special = forms.CharField(
+        label="Special codes",
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea,
+        help_text="Values that are codes and not amounts, one input to a line: months_since_late=-9,-8",
+    )
+    rounds = forms.IntegerField(
+        label="Boosting rounds", required=False, help_text="If you score with fewer than the library would."
+    )
+    decimal_comma = forms.NullBooleanField(
+        label="In the sample, 1,234 is",
+        widget=forms.Select(
+            choices=[
+                ("", "Clear from the other values"),
+                (False, "Over a thousand"),
+                (True, "A little over one"),
+            ]
+        ),
+    )
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in GROUPS.items()}
+
+    def further(self) -> list[forms.BoundField]:
+        return [field for field in self if all(field.name not in names for names in GROUPS.values())]
+
+    def terms(self) -> Terms:
+        data = self.cleaned_data
+        try:
+            scale = Scale(
+                data["scale"],
+                data["offset"] or 0.0,
+                data["factor"] or 0.0,
+                data["round_to"],
+                not data["cutoff_fails"],
+            )
+        except ModelError as error:
+            raise Refused(str(error)) from error
+        alike = {name: data[name] for name in Terms.model_fields if name in data and name != "scale"}
+        return Terms(**alike, scale=scale, special_codes=freezing.special_codes(data["special"].splitlines()))
+
+    def contents(self) -> dict[str, tuple[str, bytes]]:
+        chosen = {part: file for part, name in FILES.items() if (file := self.cleaned_data[name])}
+        for file in chosen.values():
+            model_uploads.check_size(file.name, file.size)
+        return {part: (file.name, file.read()) for part, file in chosen.items()}
+
+
+def _as_typed(upload: ModelUpload) -> dict[str, Any]:
+    terms = Terms.model_validate(upload.terms)
+    return dict(terms) | {
+        "label": upload.label,
+        "scale": terms.scale.kind,
+        "offset": terms.scale.offset or None,
+        "factor": terms.scale.factor or None,
+        "round_to": terms.scale.decimals,
+        "cutoff_fails": not terms.scale.cutoff_passes,
+        "special": "\n".join(
+            f"{name}={','.join(f'{code:.15g}' for code in codes)}"
+            for name, codes in terms.special_codes.items()
+        ),
+    }
+
+
+@screen("models/new/", Right.MODELS, post=Right.MODELS, under="models")
+def new_model(request: Visit) -> HttpResponse:
+    return _form_page(request, None)
+
+
+@screen("models/uploads/<int:pk>/", Right.MODELS, post=Right.MODELS, under="models")
+def model_upload(request: Visit, pk: int) -> HttpResponse:
+    upload = get_object_or_404(request.creditor.model_uploads, pk=pk)
+    is_waiting = upload.state == upload.State.WAITING
+    if "HX-Request" in request.headers:
+        return polled(is_waiting)
+    if upload.version_id:
+        return done(request, f"{upload} is registered.", "model", upload.version_id)
+    if is_waiting:
+        return page(request, "admin/models/waiting.html", title=f"Reading {upload}")
+    if "discard" in request.POST:
+        model_uploads.discard(upload=upload, by=request.user, now=request.now)
+        return done(request, "The upload is erased.", "models")
+    return _form_page(request, upload)
+
+
+def polled(is_waiting: bool) -> HttpResponse:
+    """The answer to a page that asks whether a worker has finished: it reloads once that is so."""
+    return HttpResponse(status=204, headers={} if is_waiting else {"HX-Refresh": "true"})
+
+
+def _form_page(request: Visit, refused: ModelUpload | None) -> HttpResponse:
+    form = UploadForm(posted(request), request.FILES or None, initial=_as_typed(refused) if refused else None)
+    kept = dict(refused.files.values_list("part", "name")) if refused else {}
+    for part, name in FILES.items():
+        form.fields[name].required = part != "reference" and part not in kept
+        if part in kept:
+            form.fields[name].help_text = f"{kept[part]} is kept, unless you choose another file."
+    if form.is_valid():
+        with refusals(form):
+            upload = model_uploads.receive(
+                creditor=request.creditor,
+                label=form.cleaned_data["label"],
+                terms=form.terms(),
+                files=form.contents(),
+                retrying=refused,
+                by=request.user,
+                now=request.now,
+            )
+            return done(request, "The files are received.", "model_upload", upload.pk)
+    lead = "It is frozen, checked against the original on your sample, and screened for prohibited bases."
+    return page(
+        request, "admin/models/upload.html", title="Upload a model", lead=lead, form=form, refused=refused
+    )

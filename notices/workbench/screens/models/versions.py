@@ -1,0 +1,141 @@
+"""The model versions, each with its validation report and its comparisons with other versions."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.text import slugify
+
+from notices.core.rights import Right, may, require
+from notices.lenders import errands
+from notices.lenders.models import Errand, ModelReport, ModelVersion
+from notices.phrasing import mapping
+from notices.phrasing.models import Release
+from notices.workbench import reports
+from notices.workbench.pages import confirm, done, download, page, posted, refusals
+from notices.workbench.paging import paged
+from notices.workbench.routing import Menu, Visit, link, screen
+from notices.workbench.screens.models.mapping import shown
+from notices.workbench.screens.models.uploading import polled
+from notices.workbench.standing import standing, standings
+from notices.workbench.templatetags.workbench import moment
+
+
+class Comparison(forms.Form):
+    against = forms.ModelChoiceField(
+        ModelVersion.objects.none(), label="Use the past denials of", empty_label=None
+    )
+
+
+@screen("models/", Right.VIEW, menu=Menu("Set-up", "Models", "model_training", 10))
+def models(request: Visit) -> HttpResponse:
+    found = paged(request, request.creditor.model_versions.all())
+    return page(
+        request,
+        "admin/models/list.html",
+        title="Models",
+        lead="Each decision is explained by the exact version that made it. Several can be live at once.",
+        found=found,
+        rows=standings(Release, list(found), request.now),
+        uploads=request.creditor.model_uploads.filter(version=None).order_by("-pk"),
+    )
+
+
+@screen("models/<int:pk>/", Right.VIEW, under="models")
+def model(request: Visit, pk: int) -> HttpResponse:
+    context = _about(request, pk)
+    version, row = context["version"], context["row"]
+    report = version.reports.filter(against=None).order_by("pk").last()
+    warnings = reports.warnings(report.report) if report else 0
+    context |= shown(version, row.current or row.latest)
+    return page(request, "admin/models/model.html", report=report, warnings=warnings, **context)
+
+
+@screen("models/<int:pk>/validation/", Right.VIEW, post=Right.MODELS, under="models")
+def model_validation(request: Visit, pk: int) -> HttpResponse:
+    context = _about(request, pk)
+    if request.method == "POST":
+        errands.order_report(version=context["version"], by=request.user, now=request.now)
+        return done(request, "The report is ordered.", "model_validation", pk)
+    return _report_page(request, context, is_validation=True)
+
+
+@screen("models/<int:pk>/challenger/", Right.VIEW_DECISIONS, post=Right.MODELS, under="models")
+def challenger(request: Visit, pk: int) -> HttpResponse:
+    context = _about(request, pk)
+    others = request.creditor.model_versions.exclude(pk=pk).order_by("-pk")
+    form = Comparison(posted(request))
+    form.fields["against"].queryset = others  # type: ignore[attr-defined]
+    if form.is_valid():
+        with refusals(form):
+            errands.order_report(
+                version=context["version"], **form.cleaned_data, by=request.user, now=request.now
+            )
+            return done(request, "The comparison is ordered.", "challenger", pk)
+    return _report_page(request, context | {"form": others.exists() and form}, is_validation=False)
+
+
+@screen("models/reports/<int:pk>.pdf", Right.VIEW, under="models")
+def model_report(request: Visit, pk: int) -> HttpResponse:
+    report = get_object_or_404(ModelReport, pk=pk, model_version__creditor=request.creditor)
+    if report.against_id:
+        require(request.user, Right.VIEW_DECISIONS, request.creditor.pk)
+    version = report.model_version
+    approved = [r for r in version.releases.order_by("number") if r.mapping_digest == report.mapping_digest]
+    facts = {
+        "Creditor": request.creditor,
+        **version.facts(),
+        "Findings": " ".join(finding["message"] for finding in version.findings) or "None",
+        "Mapping": f"Version {approved[0].number}, approved by {approved[0].approver}"
+        if approved
+        else "A draft, not approved"
+        if report.mapping_digest
+        else "None, so each input is its own reason",
+        "Made": moment(report.made_at),
+    }
+    pdf = reports.to_pdf(report.report, title=str(report), facts=facts)
+    return download(pdf, f"{slugify(str(report))}.pdf", "application/pdf")
+
+
+@screen("models/<int:pk>/retire/", Right.MODELS, post=Right.MODELS, under="models")
+def retire_model(request: Visit, pk: int) -> HttpResponse:
+    version = get_object_or_404(request.creditor.model_versions, pk=pk)
+    if request.method == "POST":
+        proposal = mapping.retire(version=version, by=request.user, now=request.now)
+        return done(request, "The retirement is submitted for approval.", "proposal", proposal.pk)
+    return confirm(
+        request,
+        title=f"Retire {version}",
+        lead="Once a second person approves, decisions that name it are held. Sent notices stay as they are.",
+        facts={"Model": version.facts()["Model"]},
+        button="Submit for approval",
+        back=link(request, "model", pk),
+        danger=True,
+    )
+
+
+def _about(request: Visit, pk: int) -> dict[str, Any]:
+    version = get_object_or_404(request.creditor.model_versions, pk=pk)
+    return {"title": version.label, "version": version, "row": standing(Release, version, request.now)}
+
+
+def _report_page(request: Visit, context: dict[str, Any], *, is_validation: bool) -> HttpResponse:
+    version, latest = context["version"], context["row"].latest
+    order = version.report_orders.filter(against__isnull=is_validation).order_by("pk").last()
+    if "HX-Request" in request.headers:
+        return polled(bool(order and order.state == Errand.State.WAITING))
+    made = version.reports.filter(against__isnull=is_validation).select_related("against").order_by("-pk")
+    report = made.first()
+    return page(
+        request,
+        "admin/models/report.html",
+        is_validation=is_validation,
+        order=order,
+        report=report,
+        body=report and reports.to_html(report.report),
+        is_stale=report and latest and report.mapping_digest != latest.mapping_digest,
+        earlier=made.defer("content")[1:20],
+        may_order=may(request.user, Right.MODELS, request.creditor.pk),
+        **context,
+    )

@@ -1,0 +1,129 @@
+"""The lender's rule codes, and its bureaus with their key factors."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.text import slugify
+
+from notices import law
+from notices.core import approvals
+from notices.core.errors import Refused
+from notices.core.rights import Right
+from notices.phrasing import code_tables
+from notices.phrasing.code_tables import Entry, keyed
+from notices.phrasing.models import BureauTable, RuleTable
+from notices.phrasing.parties import PARTIES, party_label
+from notices.phrasing.suggestions import suggest_reason
+from notices.workbench.pages import done, page
+from notices.workbench.routing import Visit, screen
+from notices.workbench.rows import Row, Rows, reason_choices
+from notices.workbench.standing import standing, standings
+
+
+class RuleRow(Row):
+    code = forms.CharField(max_length=100)
+    reason = forms.ChoiceField()
+    about = forms.ChoiceField(
+        label="Whose fact it is",
+        required=False,
+        choices=[("", "As each decision says"), *((party, party_label(party)) for party in PARTIES)],
+    )
+
+
+class FactorRow(Row):
+    code = forms.CharField(max_length=100)
+    text = forms.CharField(label="The bureau's text", max_length=300)
+    text_es = forms.CharField(label="In Spanish", max_length=300, required=False)
+    reason = forms.ChoiceField(required=False)
+    inquiries = forms.BooleanField(label="About inquiries", required=False)
+
+
+class BureauForm(forms.ModelForm[BureauTable]):
+    code = forms.SlugField(
+        max_length=50,
+        required=False,
+        help_text="How decisions name this bureau. Leave it empty to have one made from the name.",
+    )
+
+    class Meta:
+        model = BureauTable
+        fields = ["name", "address", "phone", "score_provider"]
+
+
+@screen("setup/rules/", Right.VIEW, post=Right.PROPOSE, under="setup")
+def rule_table(request: Visit) -> HttpResponse:
+    row = standing(RuleTable, request.creditor, request.now)
+    reasons = list(request.creditor.reasons.all())
+    names = {reason.code: reason.name for reason in reasons}
+    rows = Rows(
+        request,
+        RuleRow,
+        _listed(row.latest.codes if row.latest else {}),
+        columns=code_tables.RULE_COLUMNS,
+        reasons=reason_choices(reasons),
+        arrange=lambda read: [
+            e if "reason" in e else e | {"reason": suggest_reason(e["code"], names)} for e in read
+        ],
+    )
+    if (entries := rows.entries()) is not None:
+        try:
+            draft = RuleTable(creditor=request.creditor, codes=keyed(entries, "code"))
+            proposal = approvals.propose(draft=draft, by=request.user, now=request.now)
+            return done(request, "The rule codes are submitted for approval.", "proposal", proposal.pk)
+        except Refused as error:
+            rows.problems.append(str(error))
+    return page(request, "admin/setup/rule_table.html", title="Set-up", row=row, rows=rows)
+
+
+@screen("setup/bureaus/", Right.VIEW, under="setup")
+def bureaus(request: Visit) -> HttpResponse:
+    rows = standings(BureauTable, request.creditor.bureaus.all(), request.now)
+    taken = {row.subject.code for row in rows}
+    suggested = {code: name for code, (name, *_) in law.nationwide_bureaus().items() if code not in taken}
+    return page(request, "admin/setup/bureaus.html", title="Set-up", rows=rows, suggested=suggested)
+
+
+@screen("setup/bureaus/new/", Right.PROPOSE, post=Right.PROPOSE, under="setup")
+def new_bureau(request: Visit) -> HttpResponse:
+    name, address, phone = law.nationwide_bureaus().get(request.GET.get("like", ""), ("", "", ""))
+    draft = BureauTable(name=name, address=address, phone=phone)
+    return _edit_bureau(request, draft, title="Add a bureau", is_suggested=bool(name))
+
+
+@screen("setup/bureaus/<int:pk>/", Right.VIEW, post=Right.PROPOSE, under="setup")
+def bureau(request: Visit, pk: int) -> HttpResponse:
+    found = get_object_or_404(request.creditor.bureaus, pk=pk)
+    row = standing(BureauTable, found, request.now)
+    draft = row.to_edit() or BureauTable(bureau=found)
+    return _edit_bureau(request, draft, title=draft.name or found.code, row=row)
+
+
+def _edit_bureau(request: Visit, draft: BureauTable, **context: Any) -> HttpResponse:
+    reasons = reason_choices(list(request.creditor.reasons.all()), blank="None")
+    rows = Rows(
+        request, FactorRow, _listed(draft.factors), columns=code_tables.FACTOR_COLUMNS, reasons=reasons
+    )
+    data = request.POST if rows.is_saving else None
+    form = BureauForm(data, instance=draft, initial=request.POST.dict())
+    if draft.bureau_id:
+        del form.fields["code"]
+    if (entries := rows.entries()) is not None and form.is_valid():
+        try:
+            draft.factors = keyed(entries, "code")
+            if draft.bureau_id:
+                proposal = approvals.propose(draft=draft, by=request.user, now=request.now)
+                return done(request, "The bureau is submitted for approval.", "proposal", proposal.pk)
+            code = form.cleaned_data["code"] or slugify(draft.name)[:50] or "bureau"
+            code_tables.add_bureau(
+                creditor=request.creditor, code=code, table=draft, by=request.user, now=request.now
+            )
+            return done(request, "The bureau is submitted for approval.", "setup")
+        except Refused as error:
+            rows.problems.append(str(error))
+    return page(request, "admin/setup/bureau.html", form=form, rows=rows, **context)
+
+
+def _listed(table: dict[str, Entry]) -> list[Entry]:
+    return [{"code": code, **entry} for code, entry in sorted(table.items())]

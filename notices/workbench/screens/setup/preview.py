@@ -1,0 +1,25 @@
+"""The sample letter that set-up shows beside a profile or a policy."""
+
+from typing import Any
+
+from notices.core.errors import Hold
+from notices.letters.samples import sample_letter
+from notices.phrasing.models import Wording
+from notices.phrasing.models.wording import ANY
+from notices.workbench.routing import Visit
+
+REASONS_SHOWN = 2
+
+
+def preview(request: Visit, **drafts: Any) -> dict[str, Any]:
+    """The `letter` under a `profile` or `policy`, or else the `hold` that a real one would meet."""
+    approved = Wording.in_effect(request.now).filter(
+        phrase__reason__creditor=request.creditor, phrase__language="en", phrase__situation=ANY, retired=False
+    )
+    wordings = list(approved.select_related("phrase__reason").order_by("pk")[:REASONS_SHOWN])
+    try:
+        return {
+            "letter": sample_letter(creditor=request.creditor, wordings=wordings, now=request.now, **drafts)
+        }
+    except Hold as hold:
+        return {"hold": hold}

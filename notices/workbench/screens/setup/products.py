@@ -1,0 +1,111 @@
+"""Products: each one's policy, a sample of its letter, and going live."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+from django.utils.text import slugify
+
+from notices.core import approvals
+from notices.core.errors import Hold, Refused
+from notices.core.models import Proposal
+from notices.core.rights import Right
+from notices.lenders import founding
+from notices.lenders.models import ProductPolicy
+from notices.letters import layout
+from notices.workbench.pages import done, download, page, posted, refusals
+from notices.workbench.proposals import panel
+from notices.workbench.routing import Visit, screen
+from notices.workbench.screens.setup.preview import preview
+from notices.workbench.standing import Standing, standing, standings
+
+GROUPS = {
+    "The product": ("printed_name", "printed_name_es", "business_credit", "uses_reports", "uses_scores"),
+    "Its notices": ("variant", "quote_targets", "delivery", "live_date"),
+}
+FURTHER = [
+    field.name
+    for field in ProductPolicy.content_fields()
+    if all(field.name not in g for g in GROUPS.values())
+]
+
+
+class PolicyForm(forms.ModelForm[ProductPolicy]):
+    code = forms.SlugField(
+        max_length=50,
+        required=False,
+        help_text="How files and the API name this product. Leave it empty to have one made from the name.",
+    )
+
+    class Meta:
+        model = ProductPolicy
+        fields = [field.name for field in ProductPolicy.content_fields()]
+        widgets = {
+            "live_date": forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+            "effective_at": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        }
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in GROUPS.items()}
+
+    def further(self) -> list[forms.BoundField]:
+        return [self[name] for name in sorted(FURTHER, key=lambda name: name == "effective_at")]
+
+
+@screen("setup/products/", Right.VIEW, under="setup")
+def products(request: Visit) -> HttpResponse:
+    rows = standings(ProductPolicy, request.creditor.products.all(), request.now)
+    return page(request, "admin/setup/products.html", title="Set-up", rows=rows)
+
+
+@screen("setup/products/new/", Right.PROPOSE, post=Right.PROPOSE, under="setup")
+def new_product(request: Visit) -> HttpResponse:
+    form = PolicyForm(posted(request), instance=ProductPolicy(live_date=request.today))
+    if form.is_valid() and "preview" not in request.POST:
+        code = form.cleaned_data["code"] or slugify(form.instance.printed_name)[:50] or "product"
+        with refusals(form):
+            founding.add_product(
+                creditor=request.creditor, code=code, policy=form.instance, by=request.user, now=request.now
+            )
+            return done(request, "The product is submitted for approval.", "setup")
+    return _policy_page(request, form, title="Add a product")
+
+
+@screen("setup/products/<int:pk>/", Right.VIEW, post=Right.PROPOSE, under="setup")
+def product(request: Visit, pk: int) -> HttpResponse:
+    row, draft = _draft(request, pk)
+    form = PolicyForm(posted(request), instance=draft)
+    if form.is_valid() and "preview" not in request.POST:
+        with refusals(form):
+            proposal = approvals.propose(draft=draft, by=request.user, now=request.now)
+            return done(request, "The policy is submitted for approval.", "proposal", proposal.pk)
+    return _policy_page(request, form, title=row.subject.name, row=row)
+
+
+@screen("setup/products/<int:pk>/sample.pdf", Right.VIEW, under="setup")
+def product_sample(request: Visit, pk: int) -> HttpResponse:
+    shown = preview(request, policy=_draft(request, pk)[1])
+    try:
+        if "hold" in shown:
+            raise shown["hold"]
+        return download(layout.to_pdf(shown["letter"]), "sample-letter.pdf", "application/pdf", inline=True)
+    except Hold as hold:
+        raise Refused(str(hold)) from hold
+
+
+@panel(ProductPolicy)
+def sample_of_policy(request: Visit, proposal: Proposal) -> str:
+    return render_to_string("admin/setup/sample.html", preview(request, policy=proposal.draft), request)
+
+
+def _draft(request: Visit, pk: int) -> tuple[Standing[ProductPolicy], ProductPolicy]:
+    found = get_object_or_404(request.creditor.products, pk=pk)
+    row = standing(ProductPolicy, found, request.now)
+    return row, row.to_edit() or ProductPolicy(product=found, printed_name=found.name)
+
+
+def _policy_page(request: Visit, form: PolicyForm, **context: Any) -> HttpResponse:
+    policy = form.instance if form.instance.printed_name else None
+    return page(request, "admin/setup/product.html", form=form, **preview(request, policy=policy), **context)
