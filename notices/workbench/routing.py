@@ -84,8 +84,6 @@ def screens() -> dict[str, Screen]:
 
 def link(request: Visit, name: str, *args: Any, **query: Any) -> str:
     """The address of a page of the request's creditor. Keywords that are not empty become its query."""
-    if name not in screens():
-        return f"#{name}"  # TOLERANCE
     if screens()[name].rights:
         args = (request.creditor.code, *args)
     query = {key: value for key, value in query.items() if value not in (None, "")}
@@ -94,8 +92,6 @@ def link(request: Visit, name: str, *args: Any, **query: Any) -> str:
 
 def opens(request: Visit, name: str) -> bool:
     """Whether this person may open the page, and so should be offered a link to it."""
-    if name not in screens():
-        return True  # TOLERANCE
     return screens()[name].opens_to(request.user, request.creditor)
 
 

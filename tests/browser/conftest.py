@@ -68,6 +68,8 @@ def tab(live_server, transactional_db, monkeypatch):
         pytest.skip("Chromium is not on the PATH")
     # Playwright runs an event loop in this thread, which Django takes for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    # A connection kept by one of the server's threads would stop Postgres dropping the test database.
+    monkeypatch.setitem(settings.DATABASES["default"], "CONN_MAX_AGE", 0)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         tab = Tab(browser.new_page(viewport={"width": 1360, "height": 900}), live_server.url)
