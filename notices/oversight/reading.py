@@ -1,5 +1,6 @@
 """Reads history of any size in flat memory."""
 
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +10,13 @@ from django.db.models import QuerySet
 
 
 def key_batches(rows: QuerySet[Any], size: int = 200) -> Iterator[list[int]]:
-    """The rows' keys in order. No cursor stays open between batches, so the caller may write."""
-    keys = rows.order_by("pk").values_list("pk", flat=True)
-    last = 0
-    while batch := list(keys.filter(pk__gt=last)[:size]):
-        yield batch
-        last = batch[-1]
+    """The rows' keys in order. No cursor stays open between batches, so the caller may write.
+
+    They are read once, at 8 bytes each: asked for batch by batch, SQLite may sort all of them every time.
+    """
+    keys = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+    for start in range(0, len(keys), size):
+        yield keys[start : start + size].tolist()
 
 
 @contextmanager

@@ -58,7 +58,7 @@ class Schedule:
 
     def terms(self, keys: Collection[int]) -> Iterator[Term]:
         """The terms of those of the applications that are not purged."""
-        applications = self.creditor.applications.filter(pk__in=keys, key__wrapped__isnull=False)
+        applications = Application.objects.filter(pk__in=keys, key__wrapped__isnull=False)
         statuses, requests = defaultdict(list), defaultdict(list)
         for status in NoticeStatus.objects.filter(application__in=keys).select_related("notice"):
             statuses[status.application_id].append(status)
