@@ -27,3 +27,9 @@ def text(response):
     """The words of the page, without its menu."""
     main = response.content.decode().partition("<main")[2].partition(">")[2]
     return " ".join(unescape(strip_tags(main.replace("<", " <"))).split())
+
+
+def rows(*entries):
+    """What a table that is edited in place posts."""
+    cells = {f"form-{n}-{name}": cell for n, entry in enumerate(entries) for name, cell in entry.items()}
+    return cells | {"form-TOTAL_FORMS": len(entries), "form-INITIAL_FORMS": 0}

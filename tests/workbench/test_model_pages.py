@@ -1,0 +1,152 @@
+import pickle
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from notices.core import approvals
+from notices.lenders import model_uploads
+from notices.lenders.models import ModelReport, ModelUpload, ModelUploadFile, ReportOrder, Role
+from notices.letters.models import Notice
+from notices.phrasing.models import Release
+from tests.lender import Lender, denial, outcome, pdf_text, score
+from tests.scorecard import CARD, CUTOFF, MAPPING, SAMPLE
+from tests.visitor import rows, text
+
+TERMS = {"label": "card", "cutoff": CUTOFF, "scale": "model", "reference": "near-cutoff"}
+
+
+def upload(visitor, card=CARD, sample=SAMPLE, **terms):
+    files = {"model": card, "sample": sample}
+    files = {
+        part: SimpleUploadedFile(f"{part}.csv", c if type(c) is bytes else c.encode())
+        for part, c in files.items()
+    }
+    return visitor.post("new_model", **files, **TERMS | terms)
+
+
+@pytest.fixture
+def card(visit, lender):
+    upload(visit())
+    lender.work()
+    return lender.creditor.model_versions.get(label="card")
+
+
+def test_an_upload_is_encrypted_until_a_worker_registers_it_and_then_erased(visit, lender):
+    assert "A worker is freezing the model" in text(upload(visit()))
+    assert not any(b"debt" in bytes(file.sealed) for file in ModelUploadFile.objects.all())
+    assert not lender.creditor.model_versions.filter(label="card").exists()
+    lender.work()
+    found = ModelUpload.objects.get()
+    assert "Passes at or above 610" in text(visit().get("model_upload", found.pk))
+    assert (found.files.count(), found.key.wrapped) == (0, None)
+
+
+def test_a_refused_upload_says_why_and_is_tried_again_without_its_files(visit, lender):
+    upload(visit(), outcome_column="bad", points="lower-is-better")
+    lender.work()
+    found = ModelUpload.objects.get()
+    assert "ranks the sample's outcomes backwards" in text(visit().get("model_upload", found.pk))
+    visit().post("model_upload", found.pk, **TERMS, outcome_column="bad")
+    lender.work()
+    assert "2 went bad" in text(visit().get("model_upload", found.pk))
+
+
+def test_a_pickle_is_refused_unopened_and_erased_after_a_week(visit, lender):
+    upload(visit(), card=pickle.dumps({"any": "thing"}))
+    lender.work()
+    assert "This is a pickle" in text(visit().get("model_upload", ModelUpload.objects.get().pk))
+    lender.work(days=8)
+    assert not ModelUploadFile.objects.exists()
+
+
+def test_a_slip_or_an_oversized_file_is_refused_before_anything_is_stored(visit, monkeypatch):
+    assert "already has a model version" in text(upload(visit(), label="V1"))
+    assert "needs a factor" in text(upload(visit(), scale="points"))
+    assert "Choose a file for the reference" in text(upload(visit(), reference="stated"))
+    monkeypatch.setattr(model_uploads, "MOST_MEGABYTES", 1)
+    assert "sample.csv is larger than 1 MB" in text(upload(visit(), sample="x" * (2**20 + 1)))
+    assert not ModelUpload.objects.exists()
+
+
+def test_a_mapping_is_suggested_checked_and_shown_whole_to_its_approver(visit, lender, card):
+    typed = [form.initial for form in visit().get("model_mapping", card.pk).context["rows"].formset]
+    typed = {entry["field"]: {"field": entry["field"], "reason": entry["reason"]} for entry in typed}
+    assert all(name == entry["reason"] for name, entry in typed.items())
+    lacking = (typed | {"income": {"field": "income"}}).values()
+    assert "Map the input income" in text(visit().post("model_mapping", card.pk, **rows(*lacking)))
+    typed["debt"] |= {"change": "down", "bound": "0", "step": "2.5", "unit": "money"}
+    visit().post("model_mapping", card.pk, **rows(*typed.values()))
+    shown = text(visit(lender.approver).get("proposal", approvals.open_proposal(Release, card).pk))
+    for fact in (
+        "Passes at or above 610",
+        "only just passed (3 rows)",
+        "Lower it, as far as 0, in steps of 2.5",
+    ):
+        assert fact in shown
+
+
+def test_an_imported_mapping_fills_the_form_and_saves_nothing(visit, card):
+    def imported(table):
+        file = SimpleUploadedFile("map.csv", table.encode())
+        return visit().post("model_mapping", card.pk, **rows(), action="import", file=file)
+
+    assert "Read 3 rows" in text(imported(MAPPING))
+    assert "The model has no input wealth" in text(imported(MAPPING + "wealth,income\n"))
+    assert "debt, unit: Select a valid choice" in text(imported("field,reason,unit\ndebt,debt,euros\n"))
+    assert approvals.open_proposal(Release, card) is None
+
+
+def test_a_retired_model_holds_the_decisions_that_name_it(visit, lender):
+    version = lender.creditor.model_versions.get()
+    visit().post("retire_model", version.pk)
+    approvals.approve(proposal=approvals.open_proposal(Release, version), by=lender.approver, now=lender.now)
+    assert "Retired" in text(visit().get("models"))
+    assert outcome(lender.decide(denial())) == ("held", "model_not_live")
+
+
+def test_a_validation_report_uses_the_mapping_and_is_a_page_and_a_pdf(visit, lender):
+    version = lender.creditor.model_versions.get()
+    assert "A worker is making the report" in text(visit().post("model_validation", version.pk))
+    lender.work()
+    report = ModelReport.objects.get()
+    page, pdf = (
+        text(visit().get("model_validation", version.pk)),
+        visit().get("model_report", report.pk).content,
+    )
+    for words in ("Missed payments", *(section["title"] for section in report.report["sections"])):
+        assert words in page
+        assert words in pdf_text(pdf)
+    assert f"Version 1, approved by {lender.approver}" in pdf_text(pdf)
+    lender.release(version, income={"reason": "debt"})
+    assert "The mapping has changed" in text(visit().get("model_validation", version.pk))
+
+
+def test_a_challenger_reports_which_reasons_would_change_and_sends_nothing(visit, lender, mailoutbox):
+    # By v2's weights the first has payments +3.0, income +1.5 and debt +0.11, and the second passes.
+    applicants = {
+        "A-1": {"income": 30, "debt": 21, "missed_payments": 4},
+        "A-2": {"income": 90, "debt": 30, "missed_payments": 0},
+    }
+    lender.store(*(denial(name, inputs=x, score=score(x), mode="history") for name, x in applicants.items()))
+    champion, challenger = lender.creditor.model_versions.get(), lender.register("v2")
+    visit().post("challenger", challenger.pk, against=champion.pk)
+    lender.work()
+    assert "Map the inputs of “v2”" in text(visit().get("challenger", challenger.pk))
+    lender.release(challenger)
+    visit().post("challenger", challenger.pk, against=champion.pk)
+    lender.work()
+
+    page = text(visit().get("challenger", challenger.pk))
+    assert "A-1 Debt; Missed payments; Income Missed payments; Income; Debt" in page
+    assert "A-2 Debt Passes" in page
+    assert (Notice.objects.count(), mailoutbox) == (0, [])
+    report = ModelReport.objects.get()
+    assert visit(lender.user(Role.ADMINISTRATOR)).get("model_report", report.pk).status_code == 403
+
+
+def test_another_creditors_models_are_out_of_reach(visit, lender):
+    theirs, mine = Lender("other").register("v2"), lender.creditor.model_versions.get()
+    for name in ("model", "model_mapping", "model_validation", "challenger", "retire_model"):
+        assert visit().get(name, theirs.pk).status_code == 404
+    visit().post("challenger", mine.pk, against=theirs.pk)
+    assert not ReportOrder.objects.exists()
