@@ -64,9 +64,14 @@ def refusing_damage(what: str) -> Iterator[None]:
     except ModelError:
         raise
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))} {first['msg'].removeprefix('Value error, ')}".strip()
-        raise ModelError(f"The {what} is damaged: {cause}.") from error
+        raise ModelError(f"The {what} is damaged: {first_fault(error)}.") from error
     except Exception as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"The {what} is damaged or cut short: {cause[:200].rstrip('.')}.") from error
+
+
+def first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "value_error":
+        return first["msg"].removeprefix("Value error, ")[:200]
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"[:200]

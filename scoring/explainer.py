@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scoring import archive, attribution
+from scoring.attribution.additive import RulesAttribution
 from scoring.errors import ModelError
 from scoring.explanation import Explanation
 from scoring.frozen.base import Frozen
@@ -130,7 +131,9 @@ class Explainer:
         margin = model.margin_of(values)
         with model.naming_fields(values):
             contributions, error = self._attribution.explain(values)
-        score = self._scaled(margin)
+        score, coded = self._scaled(margin), None
+        if isinstance(self._attribution, RulesAttribution):
+            coded = self._attribution.coded(values, contributions, model)
         return Explanation(
             pd.DataFrame(model.sign * contributions.T + 0.0, index=frame.index, columns=self._names),
             model.toward_decline(self._attribution.baseline),
@@ -140,7 +143,7 @@ class Explainer:
             error,
             values,
             self._situations,
-            None,
+            coded,
         )
 
     def advise(self, applicants: Any, levers: Mapping[str, "Lever"]) -> list[dict[str, Any] | None]:

@@ -14,11 +14,15 @@ from scoring import archive
 from scoring.errors import InputError
 from scoring.fields import Field
 from scoring.frozen.base import Frozen, Unscorable
+from scoring.frozen.graph import Graph
 from scoring.frozen.linear import Linear
+from scoring.frozen.rules import Rules
 from scoring.frozen.trees import Trees
 from scoring.inputs import to_values
 
 MAX_FIELDS = 2_000
+# A large population is encoded a block at a time, since one field can make thousands of columns.
+_CELLS_AT_ONCE = 4_000_000
 # The most that a frozen margin may differ from the original library's.
 TOLERANCE = 1e-4
 
@@ -45,7 +49,7 @@ class Model(Frozen):
 
     family: str
     fields: tuple[Field, ...] = pydantic.Field(min_length=1, max_length=MAX_FIELDS, repr=False)
-    core: Linear | Trees = pydantic.Field(discriminator="form", repr=False)
+    core: Linear | Trees | Rules | Graph = pydantic.Field(discriminator="form", repr=False)
     units: Units
     sign: Literal[1, -1]  # -1 where the library's own output rises toward approval.
     parity: Parity = Parity()
@@ -66,6 +70,14 @@ class Model(Frozen):
     def method(self) -> str:
         return self.core.method
 
+    @property
+    def reason_codes(self) -> tuple[str, ...]:
+        """The codes that a PMML scorecard gives as its own reasons. Any other model has none."""
+        if not (isinstance(self.core, Rules) and self.core.has_own_reasons):
+            return ()
+        codes = (attribute.code for each in self.core.characteristics for attribute in each.attributes)
+        return tuple(dict.fromkeys(filter(None, codes)))
+
     def score(self, applicants: Any) -> np.ndarray:
         """The lender's own number: the probability of the bad class, or points."""
         return self.score_of(self.margin(applicants))
@@ -75,8 +87,12 @@ class Model(Frozen):
         return self.margin_of(to_values(applicants, self.fields))
 
     def margin_of(self, values: np.ndarray) -> np.ndarray:
-        with self.naming_fields(values), np.errstate(over="ignore", invalid="ignore"):
-            margin = self.toward_decline(self.core.raw(values))
+        margin, block = np.empty(values.shape[1]), _CELLS_AT_ONCE // len(self.core.columns)
+        for first in range(0, len(margin), block):
+            with self.naming_fields(values, first), np.errstate(over="ignore", invalid="ignore"):
+                margin[first : first + block] = self.toward_decline(
+                    self.core.raw(values[:, first : first + block])
+                )
         if not np.isfinite(margin).all():
             raise InputError(
                 "The model gives no score for these inputs.", row=int(np.argmin(np.isfinite(margin)))
@@ -92,16 +108,15 @@ class Model(Frozen):
         return self.sign * margin if self.units == "points" else np.clip(margin, 0, 1)
 
     @contextmanager
-    def naming_fields(self, values: np.ndarray) -> Iterator[None]:
+    def naming_fields(self, values: np.ndarray, first: int = 0) -> Iterator[None]:
+        """Turn a refusal by the core, which was given the applicants from `first` on, into words."""
         try:
             yield
         except Unscorable as error:
-            field = self.fields[error.field]
+            field, row = self.fields[error.field], first + error.row
             value = "category" if field.kind == "category" else "value"
-            what = "a blank" if np.isnan(values[error.field, error.row]) else f"this {value}"
-            raise InputError(
-                f"The model has no rule for {what} in {field.name}.", field.name, error.row
-            ) from None
+            what = "a blank" if np.isnan(values[error.field, row]) else f"this {value}"
+            raise InputError(f"The model has no rule for {what} in {field.name}.", field.name, row) from None
 
     @cached_property
     def _file(self) -> bytes:

@@ -43,7 +43,8 @@ class Situations:
 
     def describe(self, values: np.ndarray, margin: np.ndarray, cited: Sequence[tuple[int, int]]) -> list[str]:
         """The situation of each cited pair of field and applicant."""
-        situations, trials, medians = [], [], []
+        situations: list[str] = []
+        trials, medians = [], []
         for index, row in cited:
             field, value, usual = self._model.fields[index], float(values[index, row]), self._usual[index]
             situation = "any"

@@ -4,9 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
-from scoring.attribution.additive import LinearAttribution
+from scoring.attribution.additive import LinearAttribution, RulesAttribution
+from scoring.attribution.sampled import SampledAttribution
 from scoring.attribution.trees import TreeAttribution
 from scoring.frozen.linear import Linear
+from scoring.frozen.rules import Rules
+from scoring.frozen.trees import Trees
 from scoring.model import Model
 
 
@@ -21,4 +24,8 @@ def prepare(model: Model, reference: np.ndarray) -> Attribution:
     core = model.core
     if isinstance(core, Linear):
         return LinearAttribution(core, reference)
-    return TreeAttribution(core, reference)
+    if isinstance(core, Trees):
+        return TreeAttribution(core, reference)
+    if isinstance(core, Rules):
+        return RulesAttribution(core, reference)
+    return SampledAttribution(core, reference)

@@ -1,6 +1,7 @@
 """Checks our attribution against shap's own, working from the frozen model alone."""
 
 import warnings
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from scoring.attribution.trees import TreeAttribution
 from scoring.frozen.encoded import Column
 from scoring.frozen.linear import Linear
+from scoring.frozen.rules import Characteristic, Rules
 from scoring.frozen.trees import LEAF, Trees
 from scoring.inputs import to_values
 
@@ -26,6 +28,9 @@ def difference_from_shap(explainer: "Explainer", applicants: Any) -> float | Non
         if isinstance(core, Linear):
             ours = model.sign * explainer.explain(applicants).contributions.to_numpy().T
             theirs = _linear(core, reference, values)
+        elif isinstance(core, Rules):
+            ours = model.sign * explainer.explain(applicants).contributions.to_numpy().T
+            theirs = _rules(core, reference, values)
         elif isinstance(core, Trees):
             size = reference.shape[1]
             spread = np.linspace(0, size - 1, min(size, TREE_REFERENCE_ROWS)).astype(int)
@@ -45,6 +50,30 @@ def _linear(core: Linear, reference: np.ndarray, values: np.ndarray) -> np.ndarr
     by_field = np.zeros(values.shape)
     np.add.at(by_field, core.owners, by_column.T)
     return by_field
+
+
+def _rules(core: Rules, reference: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """shap's values for each characteristic, moved to the scorecard's own baseline where it has one."""
+    import shap
+
+    reference, by_field = core.encode(reference), np.zeros(values.shape)
+    for each in core.characteristics:
+        off, on = np.zeros((1, len(each.fields))), np.ones(len(each.fields))
+        for row, applicant in enumerate(core.encode(values).T):
+            game = shap.KernelExplainer(partial(_mixed_points, each, reference, applicant), off)
+            gap = 0 if each.baseline is None else game.expected_value - each.baseline
+            by_field[each.fields, row] += game.shap_values(on, l1_reg=False) + gap / len(each.fields)
+    return by_field
+
+
+def _mixed_points(
+    characteristic: Characteristic, reference: np.ndarray, applicant: np.ndarray, switches: np.ndarray
+) -> np.ndarray:
+    taken = np.zeros((len(switches), len(applicant), 1), bool)
+    taken[:, characteristic.fields, 0] = switches
+    return np.array(
+        [characteristic.points(np.where(on, applicant[:, None], reference)).mean() for on in taken]
+    )
 
 
 def _trees(core: Trees, reference: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

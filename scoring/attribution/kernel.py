@@ -39,9 +39,11 @@ class Census(NamedTuple):
     shares: np.ndarray
 
 
-@intrinsic
-def _count_bits(context: Any, bits: Any) -> Any:
+def _population_count(context: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
+_count_bits: Any = intrinsic(_population_count)
 
 
 @njit(cache=True)

@@ -35,11 +35,7 @@ class TreeAttribution:
         self._core = core
         self._reference = core.encode(reference)
         self.baseline = float(core.raw(reference).mean())
-        plan = kernel.make_plan(core.nodes, core.count, core.owners)
-        if plan[:, WIDTH].max(initial=0) > MAX_SLOTS:
-            raise ModelError(
-                f"A path through one tree tests more than {MAX_SLOTS} fields, which is the limit."
-            )
+        plan = plan_for(core)
         cells = _table_cells(plan)
         # Larger blocks share more of the work on untabulated splits; smaller ones stay in the cache.
         self._block = 512 if np.count_nonzero(cells) == plan[:, HAS_LEAF].sum() else 4096
@@ -74,6 +70,14 @@ class TreeAttribution:
                     self._core.nodes, part.plan, census, part.table_start, table, size, block, total
                 )
         return np.concatenate(totals, axis=1), np.zeros(count)
+
+
+def plan_for(core: Trees) -> np.ndarray:
+    """The order in which to visit the splits. Refuses trees that the kernel cannot hold."""
+    plan = kernel.make_plan(core.nodes, core.count, core.owners)
+    if plan[:, WIDTH].max(initial=0) > MAX_SLOTS:
+        raise ModelError(f"A path through one tree tests more than {MAX_SLOTS} fields, which is the limit.")
+    return plan
 
 
 def _possible_keys(plan: np.ndarray) -> np.ndarray:

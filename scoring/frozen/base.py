@@ -23,7 +23,7 @@ class Frozen(BaseModel):
 def _flat(dtype: str) -> AfterValidator:
     def check(array: np.ndarray) -> np.ndarray:
         if array.ndim != 1 or array.dtype != dtype:
-            raise ValueError(f"must be a flat array of {dtype}")
+            raise ValueError(f"it needs a flat array of {dtype}")
         return np.ascontiguousarray(array)
 
     return AfterValidator(check)

@@ -5,6 +5,7 @@ the same way. It returns REFUSED where the original would have raised. `before` 
 back to the inputs that give them, and adds the step's own.
 """
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -28,6 +29,23 @@ class Replace(Frozen):
 
     def before(self, marks: np.ndarray) -> np.ndarray:
         return np.append(marks, self.old)
+
+
+class Within(Frozen):
+    """Keep a blank, or a value in one of the closed ranges. Swap any other."""
+
+    step: Literal["within"] = "within"
+    ranges: tuple[tuple[float, float], ...]
+    otherwise: float
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        kept = np.isnan(x)
+        for low, high in self.ranges:
+            kept |= (low <= x) & (x <= high)
+        return np.where(kept, x, self.otherwise)
+
+    def before(self, marks: np.ndarray) -> np.ndarray:
+        return np.append(marks, self.ranges)
 
 
 _ARITHMETIC = {
@@ -137,6 +155,14 @@ class Bins(_Table):
     def _fits(self) -> Self:
         return self._check(1)
 
+    @classmethod
+    def tracing(cls, function: Callable[[np.ndarray], np.ndarray], edges: Sequence[float]) -> Self:
+        """The bins of a function that changes only at these edges."""
+        keys = sorted({float(edge) for edge in edges if np.isfinite(edge)})
+        below = np.nextafter(keys[0], -np.inf) if keys else 0.0
+        *values, blank = np.asarray(function(np.array([below, *keys, np.nan])), dtype=float).tolist()
+        return cls(keys=tuple(keys), values=tuple(values), blank=blank)
+
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.blank, np.take(self.values, self._keys.searchsorted(x, "right")))
 
@@ -166,7 +192,7 @@ class Quantiles(_Table):
 
 
 Step = Annotated[
-    Replace | Arithmetic | Function | Power | Lookup | Bins | Quantiles, Field(discriminator="step")
+    Replace | Within | Arithmetic | Function | Power | Lookup | Bins | Quantiles, Field(discriminator="step")
 ]
 
 NO_BLANKS = Replace(old=np.nan, new=REFUSED)

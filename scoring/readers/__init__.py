@@ -5,7 +5,10 @@ from os import PathLike
 from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
+from scoring.archive import first_fault
+from scoring.errors import ModelError
 from scoring.model import Model
 from scoring.readers import files
 from scoring.readers.parity import freeze
@@ -33,9 +36,12 @@ def load(
     """
     if sample is not None and not isinstance(sample, pd.DataFrame):
         sample = pd.DataFrame(sample).rename(columns=lambda c: f"x{c}" if isinstance(c, int) else c)
-    options = Options(sample, bad, higher_is_better, rounds, special_codes or {})
+    options = Options(sample, bad, higher_is_better, rounds, dict(special_codes or {}))
     if isinstance(source, str | PathLike | bytes | bytearray | memoryview):
         return files.read(source, name or "", options)
     from scoring.readers import live
 
-    return freeze(live.read(source, options), options)
+    try:
+        return freeze(live.read(source, options), options)
+    except ValidationError as error:
+        raise ModelError(f"The model cannot be frozen: {first_fault(error)}.") from error

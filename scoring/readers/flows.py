@@ -27,6 +27,7 @@ class Flow:
     other: float = REFUSED
     labels: Sequence[Any] = ()
     steps: tuple[Step, ...] = ()
+    special: tuple[float, ...] = ()
 
     @property
     def is_raw(self) -> bool:
@@ -50,6 +51,11 @@ class Flow:
         for old, new in reversed(self.swaps):
             coding[category_text(old)] = coding.get(category_text(new), other)
         return replace(self, coding=coding, other=other, labels=labels)
+
+    def numbered(self, labels: Sequence[Any], *, other: float) -> "Flow":
+        """Code categories by their position, as pandas does, and leave a blank as it is."""
+        pairs = [(None, np.nan), *((label, code) for code, label in enumerate(labels))]
+        return self.coded(pairs, other=other, labels=labels)
 
     def _number(self, label: Any) -> float:
         text = category_text(label)
@@ -102,6 +108,7 @@ def settle(names: Sequence[str], flows: Sequence[Flow]) -> Settled:
             fields.append(Field(name, "category", categories=tuple(codes)))
         else:
             markers = {flow._number(old) for flow in own for old, _ in flow.swaps if category_text(old)}
+            markers |= {code for flow in own for code in flow.special}
             fields.append(Field(name, special_codes=tuple(sorted(markers))))
         places[name] = (len(fields) - 1, codes)
     return Settled(fields, [flow.column(*places[flow.field]) for flow in flows], labels)

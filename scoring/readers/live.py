@@ -1,51 +1,90 @@
 """Reads a fitted estimator, with any pipeline of preprocessing in front of it."""
 
+import warnings
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from scoring.errors import ModelError
-from scoring.readers import scikit, xgboost
+from scoring.frozen.steps import NO_BLANKS
+from scoring.readers import lightgbm, onnx, optbinning, scikit, xgboost
 from scoring.readers.flows import Flow
 from scoring.readers.predictor import Predictor
 from scoring.readers.preprocessing import Flows, follow, kind_of
-from scoring.readers.reading import Options, Reading
+from scoring.readers.reading import Options, Reading, Unsupported
 
+_WHOLE = {
+    "lightgbm.Booster": lightgbm.read_booster,
+    "optbinning.Scorecard": optbinning.read_scorecard,
+    "xgboost.Booster": xgboost.read_booster,
+}
 _SEARCHES = ("sklearn.GridSearchCV", "sklearn.RandomizedSearchCV")
 
 
 def read(estimator: Any, options: Options) -> Reading:
-    kind = kind_of(estimator)
-    if kind == "xgboost.Booster":
-        return xgboost.read_booster(estimator, options)
+    if reader := _WHOLE.get(kind_of(estimator)):
+        return reader(estimator, options)
     try:
-        check_is_fitted(estimator)
+        steps = _flatten(estimator)
+        check_is_fitted(steps[-1])
     except NotFittedError:
         raise ModelError(f"This {type(estimator).__name__} has not been fitted.") from None
     except (TypeError, AttributeError):
-        raise ModelError(f"A {type(estimator).__name__} is neither a model nor a model's file.") from None
-    *steps, last = _flatten(estimator)
-    first = (*steps, last)[0]
-    stored = getattr(first, "feature_names_in_", None)
-    names = options.names(stored, first.n_features_in_)
-    flows = [Flow(name) for name in names]
-    for step in steps:
-        flows = follow(step, flows)
+        raise ModelError(
+            f"A {type(estimator).__name__} is neither a fitted model nor a model's file."
+        ) from None
+    stored = getattr(steps[0], "feature_names_in_", getattr(steps[0], "variable_names", None))
+    if stored is None and not hasattr(steps[0], "n_features_in_"):
+        raise ModelError(
+            f"{type(steps[0]).__name__} is not supported, and does not say which fields it reads."
+        )
+    names = options.names(stored, steps[0].n_features_in_ if stored is None else len(stored))
+    predictor, followed = _read_steps(steps, [Flow(name) for name in names], options)
+    output = predictor.original
+    assert callable(output)
 
-    def prepare(frame: pd.DataFrame) -> Any:
+    def original(frame: pd.DataFrame) -> np.ndarray:
         rows: Any = _with_unused(frame, names, options)
         rows.columns = range(len(names)) if stored is None else list(stored)
-        for step in steps:
+        for step in followed:
             rows = step.transform(rows)
-        return rows
+        return output(rows)
 
-    predictor = _read_last(last, flows, options, sparse=_gives_sparse(steps))
-    reading = predictor.reading(names)
-    if callable(output := predictor.original):
-        reading.original = lambda frame: output(prepare(frame))
-    return reading
+    predictor.original = original
+    if predictor.sampled:
+        predictor.flows = _refusing_like(original, predictor, names, options)
+    return predictor.reading(names)
+
+
+def _read_steps(steps: list[Any], flows: Flows, options: Options) -> tuple[Predictor, list[Any]]:
+    """Follow the steps exactly for as long as possible, and leave the rest to ONNX."""
+    done = 0
+    try:
+        for step in steps[:-1]:
+            flows, done = follow(step, flows), done + 1
+        return _read_last(steps[-1], flows, options, sparse=_gives_sparse(steps[:-1])), steps[:-1]
+    except Unsupported as cause:
+        return onnx.convert(steps[done:], flows, options, cause), steps[:done]
+
+
+def _refusing_like(
+    original: Callable[[pd.DataFrame], np.ndarray], predictor: Predictor, names: list[str], options: Options
+) -> Flows:
+    """A graph passes on the blanks that scikit-learn rejects, so ask the original which ones those are."""
+    given = {name: options.column(name) for name in names}
+    row = pd.DataFrame({name: column.head(1) for name, column in given.items() if column is not None})
+    rejected = set()
+    for name in names:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                original(row.assign(**{name: np.nan}))
+        except (ValueError, TypeError):
+            rejected.add(name)
+    return [flow.then(NO_BLANKS) if flow.field in rejected else flow for flow in predictor.flows]
 
 
 def _flatten(estimator: Any) -> list[Any]:
@@ -65,6 +104,8 @@ def _read_last(estimator: Any, flows: Flows, options: Options, *, sparse: bool) 
     kind = kind_of(estimator)
     if kind.startswith("xgboost."):
         return xgboost.read_estimator(estimator, flows, options, sparse=sparse)
+    if kind.startswith("lightgbm."):
+        return lightgbm.read_estimator(estimator, flows, options)
     return scikit.read(estimator, flows, options)
 
 

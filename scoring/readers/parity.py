@@ -5,6 +5,8 @@ categories it has never seen, which is where two implementations part.
 """
 
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -12,8 +14,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scoring.attribution.trees import plan_for
 from scoring.errors import InputError, ModelError
+from scoring.fields import Field
 from scoring.frozen.base import Unscorable
+from scoring.frozen.trees import Trees
 from scoring.inputs import UNSEEN, UNSEEN_TEXT, labels_of, to_values
 from scoring.model import TOLERANCE, Model, Parity
 from scoring.readers.reading import Options, Reading
@@ -23,33 +28,66 @@ BUILT_ROWS = 2_000
 
 
 def freeze(reading: Reading, options: Options) -> Model:
-    special = dict(options.special_codes)
-    fields = [
-        replace(
-            field, special_codes=tuple(sorted({*field.special_codes, *map(float, special.pop(field.name))}))
-        )
-        if field.name in special and field.kind == "number"
-        else field
-        for field in reading.fields
-    ]
-    if special:
-        raise ModelError(f"Special codes are given for {', '.join(special)}, which is not a numeric field.")
-    described: dict[str, Any] = {
-        "family": reading.family,
-        "fields": fields,
-        "core": reading.core,
-        "units": reading.units,
-        "sign": reading.sign,
-        "notes": reading.notes,
-    }
-    model = Model(**described)
-    sample = score_sample(model, options)
+    model = Model(
+        family=reading.family,
+        fields=_with_special_codes(reading.fields, options),
+        core=reading.core,
+        units=reading.units,
+        sign=1 if reading.sign > 0 else -1,
+        notes=tuple(reading.notes),
+    )
+    sample = _score_sample(model, options)
+    if isinstance(model.core, Trees):
+        plan_for(model.core)
+    if model.method == "sampled":
+        try_out(model, options)
     if isinstance(reading.original, str):
-        return Model(**described, parity=Parity(note=reading.original))
-    return Model(**described, parity=_compare(model, reading, sample, options))
+        return _changed(model, parity=Parity(note=reading.original))
+    return _changed(model, parity=_compare(model, reading, sample, options))
 
 
-def score_sample(model: Model, options: Options) -> np.ndarray:
+def finish_frozen(model: Model, options: Options) -> Model:
+    """Check a model that was frozen earlier against what it is now loaded with."""
+    _score_sample(model, options)
+    if model.output == "points" and options.higher_is_better not in (None, model.sign < 0):
+        raise ModelError("The stated direction of the score contradicts the one this model was frozen with.")
+    if options.rounds is not None:
+        raise ModelError("A frozen model's boosting rounds are fixed. Freeze the original again.")
+    fields = _with_special_codes(model.fields, options)
+    return model if fields == model.fields else _changed(model, fields=fields)
+
+
+def try_out(model: Model, options: Options) -> None:
+    """Run a graph on awkward rows, and refuse it unless it scores each applicant by itself."""
+    rows = _build_rows(model, _score_sample(model, options))
+    together = model.core.raw(rows)
+    alone = [model.core.raw(rows[:, [row]])[0] for row in range(0, rows.shape[1], 100)]
+    if not np.allclose(together[::100], alone, rtol=0, atol=TOLERANCE, equal_nan=True):
+        raise ModelError("The model's score for one applicant depends on the others in the batch.")
+    if model.units == "probability" and (np.abs(together - 0.5) > 0.5 + TOLERANCE).any():
+        raise ModelError("The model's output is not a probability. Say whether a higher one is better.")
+
+
+def _changed(model: Model, **changes: Any) -> Model:
+    return Model(**{name: getattr(model, name) for name in Model.model_fields} | changes)
+
+
+def _with_special_codes(fields: Sequence[Field], options: Options) -> tuple[Field, ...]:
+    stated = options.special_codes
+    if unknown := sorted(set(stated) - {field.name for field in fields if field.kind == "number"}):
+        raise ModelError(
+            f"Special codes are given for {unknown[0]}, which is not a numeric field of the model."
+        )
+    return tuple(
+        replace(
+            field,
+            special_codes=tuple(sorted({*field.special_codes, *map(float, stated.get(field.name, ()))})),
+        )
+        for field in fields
+    )
+
+
+def _score_sample(model: Model, options: Options) -> np.ndarray:
     """The sample's values, once the model has shown that it can score them."""
     if options.sample is None:
         return np.empty((len(model.fields), 0))
@@ -65,6 +103,7 @@ def score_sample(model: Model, options: Options) -> np.ndarray:
 def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Options) -> Parity:
     assert callable(reading.original)
     built = _build_rows(model, sample)
+    built = built[:, np.isfinite(model.core.raw(built))]
     rows, largest = 0, 0.0
     for values, where in ((sample, "the sample"), (built, "thresholds, blanks and unseen categories")):
         if not values.shape[1]:
@@ -103,16 +142,22 @@ def _build_rows(model: Model, sample: np.ndarray) -> np.ndarray:
         changed = random.random(rows.shape) < np.geomspace(1 / len(rows), 1, BUILT_ROWS)
         rows = np.where(changed, rows, base)
     # Where the model has no rule for a value the original raises, so that value is replaced.
-    for _ in range(20 * len(rows) + 100):
+    refusals: Counter[int] = Counter()
+    while refusals.total() < 20 * len(rows):
         try:
-            return rows[:, np.isfinite(model.core.raw(rows))]
+            model.core.raw(rows)
         except Unscorable as error:
+            refusals[error.field] += 1
             cells, value = rows[error.field], rows[error.field, error.row]
             same = np.isnan(cells) if np.isnan(value) else cells == value
-            if same.all():
-                break
-            cells[same] = cells[~same][0] if base is None else base[error.field, same]
-    return rows[:, :0]
+            if base is not None:
+                same |= refusals[error.field] > 10
+                cells[same] = base[error.field, same]
+            elif not same.all():
+                cells[same] = cells[~same][0]
+        else:
+            return rows
+    raise ModelError("The model refuses too many values to be checked without a sample. Give one.")
 
 
 def _edge_values(model: Model, index: int) -> np.ndarray:

@@ -1,10 +1,11 @@
 """The last step of a model, read but not yet joined to the preprocessing before it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from scoring.frozen.encoded import Column
 from scoring.model import Units
@@ -21,8 +22,24 @@ class Predictor:
     sign: int
     original: Callable[[Any], np.ndarray] | str
     notes: Sequence[str] = ()
+    sampled: bool = False
 
     def reading(self, names: Sequence[str]) -> Reading:
         fields, columns, labels = settle(names, self.flows)
         core = self.build(columns)
         return Reading(self.family, fields, core, self.units, self.sign, self.original, labels, self.notes)
+
+
+def bits_set(words: np.ndarray) -> list[int]:
+    """The members of a set that is stored as bits in 32-bit words."""
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")).tolist()
+
+
+def with_categories(rows: Any, categories: Mapping[int, Sequence[Any]]) -> Any:
+    """Give the numbered columns the pandas category types that a booster was trained on."""
+    if isinstance(rows, pd.DataFrame):
+        rows = rows.copy()
+        for index, labels in categories.items():
+            known = pd.Index(labels)
+            rows.isetitem(index, pd.Categorical.from_codes(known.get_indexer(rows.iloc[:, index]), known))
+    return rows

@@ -9,6 +9,7 @@ import pandas as pd
 
 from scoring.frozen.steps import FLOAT32, REFUSED, Arithmetic, Bins, Function, Power, Quantiles
 from scoring.readers.flows import Flow
+from scoring.readers.optbinning import follow_process
 from scoring.readers.reading import Unsupported
 
 Flows = list[Flow]
@@ -200,6 +201,7 @@ def _selector(selector: Any, flows: Flows) -> Flows:
 SELECTORS = ("RFE", "RFECV", "SelectFromModel", "SelectKBest", "SelectPercentile", "VarianceThreshold")
 
 READERS: dict[str, Callable[[Any, Flows], Flows]] = {
+    "optbinning.BinningProcess": follow_process,
     "sklearn.Binarizer": _binarizer,
     "sklearn.ColumnTransformer": _by_column,
     "sklearn.FeatureUnion": _union,

@@ -11,6 +11,11 @@ from scoring.errors import ModelError
 from scoring.fields import Field, category_text, loose_name
 from scoring.model import Units
 
+UNKNOWN_FILE = (
+    "This is not a model file that Reasonbook reads: a frozen model, XGBoost, LightGBM, skops, ONNX, "
+    "a PMML scorecard or a points table."
+)
+
 
 @dataclass(frozen=True)
 class Options:
@@ -50,8 +55,8 @@ class Options:
     def names(self, stored: Sequence[Any] | None, count: int) -> list[str]:
         """The fields' names: the model's own, spelt as in the sample, or the sample's if it has none."""
         columns = [] if self.sample is None else [str(column) for column in self.sample.columns]
-        if stored is not None:
-            # LightGBM stores "loan amount" as "loan_amount".
+        # LightGBM makes up names such as Column_0, and stores "loan amount" as "loan_amount".
+        if stored is not None and list(stored) != [f"Column_{index}" for index in range(count)]:
             spelt = {column.replace(" ", "_"): column for column in columns} | {c: c for c in columns}
             return [spelt.get(str(name), str(name)) for name in stored]
         if self.sample is None:
@@ -63,7 +68,7 @@ class Options:
             )
         return columns
 
-    def column(self, name: str) -> pd.Series | None:
+    def column(self, name: object) -> pd.Series | None:
         if self.sample is None:
             return None
         found = [column for column in self.sample.columns if loose_name(column) == loose_name(name)]

@@ -13,7 +13,7 @@ from scoring.frozen.linear import Linear
 from scoring.frozen.steps import FLOAT32, NO_BLANKS
 from scoring.frozen.trees import Tree, assemble
 from scoring.model import Units
-from scoring.readers.predictor import Predictor
+from scoring.readers.predictor import Predictor, bits_set
 from scoring.readers.preprocessing import Flows, follow, kind_of
 from scoring.readers.reading import Options, Unsupported
 
@@ -108,11 +108,6 @@ def _histogram_boosting(estimator: Any, flows: Flows, options: Options) -> Predi
     build = partial(assemble, trees, intercept=float(estimator._baseline_prediction[0, 0]))
     flows = follow(estimator._preprocessor, flows)
     return Predictor("Histogram gradient boosting", flows, build, units, sign, _output(estimator))
-
-
-def bits_set(words: np.ndarray) -> list[int]:
-    """The members of a set that is stored as bits in 32-bit words."""
-    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")).tolist()
 
 
 LOGISTIC = ("LogisticRegression", "LogisticRegressionCV", "LinearDiscriminantAnalysis")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,29 @@ from scoring.errors import ModelError
 from scoring.frozen.steps import FLOAT32, REFUSED
 from scoring.frozen.trees import Tree, assemble
 from scoring.readers.flows import Flow
-from scoring.readers.predictor import Predictor
+from scoring.readers.predictor import Predictor, with_categories
 from scoring.readers.reading import Options, Reading
 
 _LOGISTIC = ("binary:logistic", "reg:logistic")
 _PLAIN = ("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror")
 
 
-def read_file(data: bytes, options: Options, *, binary: bool) -> Reading:
-    if find_spec("xgboost") is None:
-        if binary:
-            raise ModelError("Reading a UBJSON file needs the xgboost extra. Install it, or save as JSON.")
-        return _standalone(json.loads(data)["learner"], None, options)
+def read_file(data: bytes, options: Options) -> Reading:
+    binary, installed = data[1:2].isalpha(), find_spec("xgboost") is not None
+    if not binary:
+        # Our own checks come first, so that the library is only ever given well-formed trees.
+        learner = json.loads(data)["learner"]
+        reading = _standalone(learner, None, options)
+        if not installed:
+            return reading
+    elif not installed:
+        raise ModelError(
+            "Reading a UBJSON file needs the xgboost extra. Install it, or save the model as JSON."
+        )
     import xgboost
 
     booster = xgboost.Booster(model_file=bytearray(data))
-    return _standalone(_learner(booster), booster, options)
+    return _standalone(_learner(booster) if binary else learner, booster, options)
 
 
 def read_booster(booster: Any, options: Options) -> Reading:
@@ -53,7 +61,7 @@ def _learner(booster: Any) -> dict[str, Any]:
 def _standalone(learner: dict[str, Any], booster: Any, options: Options) -> Reading:
     count = int(learner["learner_model_param"]["num_feature"])
     names = options.names(learner.get("feature_names") or None, count)
-    # XGBoost's scikit-learn interface signs the files it saves, and stops at the best round; a Booster does not.
+    # The scikit-learn interface signs its files, and stops at the best round. A Booster uses every round.
     stops_early = "scikit_learn" in learner["attributes"]
     flows = [Flow(name) for name in names]
     return _read(learner, booster, flows, options, stops_early=stops_early, missing=np.nan).reading(names)
@@ -87,24 +95,28 @@ def _read(
     base = float(np.float32(settings["base_score"].strip("[]")))
     logistic = objective in _LOGISTIC
     categories = _categories(learner, forest, flows, options)
-    flows = [
-        flow.coded(
-            [(None, np.nan), *((label, code) for code, label in enumerate(known))],
-            other=REFUSED,
-            labels=known,
-        )
-        if (known := categories.get(index))
-        else flow.then(FLOAT32)
-        for index, flow in enumerate(flows)
-    ]
+    coded = {index for index, kind in enumerate(learner.get("feature_types") or []) if kind == "c"}
+    flows = list(flows)
+    for index, flow in enumerate(flows):
+        if index in categories:
+            flows[index] = flow.numbered(categories[index], other=REFUSED)
+        elif index in coded and flow.is_raw:
+            used = [
+                code
+                for t in trees
+                for node, codes in t.sets.items()
+                if t.column[node] == index
+                for code in codes
+            ]
+            count = max(used, default=0) + 1
+            flows[index] = flow.numbered(range(count), other=count)
+        else:
+            flows[index] = flow.then(FLOAT32)
 
     def original(rows: Any) -> np.ndarray:
         import xgboost
 
-        if isinstance(rows, pd.DataFrame):
-            rows = rows.copy()
-            for index, known in categories.items():
-                rows.isetitem(index, pd.Categorical(rows.iloc[:, index], categories=known))
+        rows = with_categories(rows, categories)
         matrix = xgboost.DMatrix(rows, missing=missing, enable_categorical=True)
         return booster.predict(
             matrix, output_margin=True, iteration_range=(0, rounds), validate_features=False
@@ -151,15 +163,27 @@ def _categories(
             continue
         name, column = flows[index].field, options.column(flows[index].field)
         if stored and "offsets" in stored[index]:
-            text, cuts = bytes(byte % 256 for byte in stored[index]["values"]), stored[index]["offsets"]
-            categories[index] = [text[start:end].decode() for start, end in zip(cuts, cuts[1:], strict=False)]
+            categories[index] = _decode(stored[index], name, column)
         elif stored:
             categories[index] = stored[index]["values"]
         elif column is not None and isinstance(column.dtype, pd.CategoricalDtype) and flows[index].is_raw:
             categories[index] = column.cat.categories.tolist()
-        elif flows[index].is_raw:
+        elif flows[index].is_raw and learner.get("feature_names"):
             raise ModelError(
                 f"This XGBoost model does not store the categories of {name}. Save it with XGBoost 3.1 or "
                 "later, or freeze it in Python with a sample that has the category types it was trained on."
             )
     return categories
+
+
+def _decode(stored: dict[str, list[int]], name: str, column: pd.Series | None) -> list[str]:
+    text, cuts = bytes(byte % 256 for byte in stored["values"]), stored["offsets"]
+    if text.isascii():
+        return [text[start:end].decode() for start, end in pairwise(cuts)]
+    # XGBoost measures labels in characters but stores bytes, so it loses the end of an accented list.
+    labels = [] if column is None else [str(label) for label in column.astype("category").cat.categories]
+    if len(labels) != len(cuts) - 1 or not "".join(labels).encode().startswith(text):
+        raise ModelError(
+            f"XGBoost cuts accented categories short, so the sample must hold every category of {name}."
+        )
+    return labels

@@ -1,0 +1,75 @@
+"""Reads the way people write one bin of a points scorecard."""
+
+import math
+import re
+from dataclasses import dataclass
+
+_NUMBER = r"[-+]?(?:inf(?:inity)?|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
+_BLANK = ("missing", "blank", "(blank)", "null")
+# Plain "other" is left out, because it is so often the name of a real category.
+_ELSE = ("else", "otherwise", "all other", "all others", "*")
+_SYMBOLS = str.maketrans({"≤": "<=", "≥": ">=", "∞": "inf", "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
+_RANGES = [
+    re.compile(pattern.replace("LOW", f"(?P<low>{_NUMBER})").replace("HIGH", f"(?P<high>{_NUMBER})"))
+    for pattern in (
+        r"(?:\[|(?P<above>\()) ?LOW ?[,;] ?HIGH ?(?:\]|(?P<below>\)))",
+        r"LOW ?(?:<=|(?P<above><)) ?[a-z_]\w* ?(?:<=|(?P<below><)) ?HIGH",
+        r"(?:>=|(?P<above>>)) ?LOW(?: and| ?&)? ?(?:<=|(?P<below><)) ?HIGH",
+        r"LOW ?(?:to|-) ?(?P<below><)? ?HIGH",
+        r"(?:<=|(?P<below><)) ?HIGH",
+        r"(?:>=|(?P<above>>)) ?LOW",
+        r"LOW ?\+",
+    )
+]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The numbers from `low` up to but not including `high`."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def exactly(cls, number: float) -> "Span":
+        return cls(number, math.nextafter(number, math.inf))
+
+
+def split(label: str) -> list[str]:
+    """A cell's alternatives: `Own|Rent`, `Own%,%Rent` (scorecardpy) or `['Own' 'Rent']` (optbinning)."""
+    if quoted := re.match(r"(?:<\w+>\s*)?\[\s*('.*')\s*\]", label, re.DOTALL):
+        return re.findall(r"'([^']*)'", quoted[1])
+    return [part.strip() for part in re.split(r"\||%,%", label) if part.strip()]
+
+
+def is_blank(part: str) -> bool:
+    return part.casefold() in _BLANK
+
+
+def is_else(part: str) -> bool:
+    return part.casefold() in _ELSE
+
+
+def special_codes(part: str) -> list[float] | None:
+    """The codes of `special -9` or `special: -9, -8`; an empty list for `special` alone."""
+    match = re.fullmatch(rf"special:?((?: ?{_NUMBER}(?:[,; ]|$))*)", _plain(part))
+    return [float(code) for code in re.findall(_NUMBER, match[1])] if match else None
+
+
+def number(part: str) -> float | None:
+    text = _plain(part).removeprefix("=").strip()
+    return float(text) if re.fullmatch(_NUMBER, text) and math.isfinite(float(text)) else None
+
+
+def span(part: str) -> Span | None:
+    for pattern in _RANGES:
+        if match := pattern.fullmatch(_plain(part)):
+            found = match.groupdict()
+            low, high = float(found.get("low") or "-inf"), float(found.get("high") or "inf")
+            low = math.nextafter(low, math.inf) if found.get("above") and math.isfinite(low) else low
+            return Span(low, high if found.get("below") else math.nextafter(high, math.inf))
+    return None
+
+
+def _plain(part: str) -> str:
+    return " ".join(part.translate(_SYMBOLS).casefold().split())

@@ -1,0 +1,122 @@
+"""What every reader promises, whatever the family of the model."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import scoring
+from scoring.attribution.crosscheck import difference_from_shap
+from tests.scoring.models import BUILDERS, ROWS, case, frozen, shapley
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+every_family = pytest.mark.parametrize("name", BUILDERS)
+
+REFERENCE = ROWS[:25]
+APPLICANTS = ROWS.loc[
+    [100, 101, ROWS.income.isna().idxmax(), ROWS.housing.isna().idxmax(), ROWS.late.idxmax()]
+]
+
+
+def explainer(model):
+    return scoring.Explainer(model, cutoff=0.4, reference=REFERENCE)
+
+
+@every_family
+def test_scores_are_the_original_librarys(name):
+    np.testing.assert_allclose(frozen(name).score(ROWS), case(name).score(ROWS), atol=2e-6)
+
+
+@every_family
+def test_contributions_add_up_to_the_margin(name):
+    explanation = explainer(frozen(name)).explain(APPLICANTS)
+
+    total = explanation.baseline + explanation.contributions.sum(axis=1)
+    np.testing.assert_allclose(total, explanation.margin, atol=1e-9)
+    np.testing.assert_allclose(explanation.margin, case(name).margin(APPLICANTS), atol=1e-4)
+
+
+@every_family
+def test_contributions_are_the_original_models_shapley_values(name):
+    explanation = explainer(frozen(name)).explain(APPLICANTS)
+
+    assert (explanation.error > 0).all() if frozen(name).method == "sampled" else not explanation.error.any()
+    for row in range(len(APPLICANTS)):
+        exact = shapley(case(name).margin, APPLICANTS.iloc[row], REFERENCE)
+        ours = explanation.contributions[list(ROWS)].iloc[row]
+        np.testing.assert_allclose(ours, exact, atol=2e-5 + 4 * explanation.error[row])
+
+
+@every_family
+def test_shap_agrees_with_the_frozen_model(name):
+    difference = difference_from_shap(explainer(frozen(name)), APPLICANTS)
+
+    assert difference is None if frozen(name).method == "sampled" else difference < 1e-5
+
+
+@every_family
+def test_an_applicant_gets_the_same_bits_alone_or_in_a_batch(name):
+    shared = explainer(frozen(name))
+    batch = shared.explain(APPLICANTS)
+
+    for row in reversed(range(len(APPLICANTS))):
+        alone = shared.explain(APPLICANTS.iloc[[row]])
+        assert alone.contributions.iloc[0].tolist() == batch.contributions.iloc[row].tolist()
+        assert (alone.margin[0], alone.ranked()[0]) == (batch.margin[row], batch.ranked()[row])
+
+
+@every_family
+def test_a_saved_model_and_explainer_give_the_same_explanation(name):
+    model = frozen(name)
+    again = scoring.Model.from_bytes(model.to_bytes())
+    restored = scoring.Explainer.from_bytes(explainer(model).to_bytes(), model=again)
+
+    assert (again.sha256, again.fields, again.parity) == (model.sha256, model.fields, model.parity)
+    assert restored.explain(APPLICANTS).ranked() == explainer(model).explain(APPLICANTS).ranked()
+
+
+@pytest.mark.parametrize("name", ["logistic", "xgboost", "lightgbm", "optbinning", "PMML", "stack"])
+def test_freezing_twice_gives_the_same_file(name):
+    assert scoring.load(case(name).source, sample=ROWS, bad=1).to_bytes() == frozen(name).to_bytes()
+
+
+WITHOUT_LIBRARIES = """
+import json, pathlib, sys
+sys.modules.update(dict.fromkeys(["xgboost", "lightgbm", "sklearn", "optbinning", "skops", "django"]))
+import pandas, scoring
+rows, scores = pandas.DataFrame(json.load(sys.stdin)), {}
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    model = scoring.Model.from_bytes(path.read_bytes()) if "sampled" in path.name else scoring.load(path)
+    scores[path.stem] = model.score(rows).tolist()
+    if model.method != "sampled":
+        scoring.Explainer(model, cutoff=0.5, reference=rows).warm_up()
+print(json.dumps(scores))
+"""
+
+
+def test_every_saved_model_works_without_the_library_that_trained_it(tmp_path):
+    for name in BUILDERS:
+        frozen(name).save(tmp_path / f"{name}.{frozen(name).method}")
+
+    command = [sys.executable, "-c", WITHOUT_LIBRARIES, tmp_path]
+    child = subprocess.run(
+        command, input=APPLICANTS.to_json(orient="records"), capture_output=True, text=True
+    )
+
+    assert child.returncode == 0, child.stderr
+    assert json.loads(child.stdout) == {name: frozen(name).score(APPLICANTS).tolist() for name in BUILDERS}
+
+
+@pytest.mark.parametrize(("name", "library"), [("xgboost JSON", "xgboost"), ("lightgbm text", "lightgbm")])
+def test_a_native_file_is_read_without_its_library_and_says_so(name, library, tmp_path, monkeypatch):
+    source = case(name).source
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules[{library!r}] = None")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+    model = scoring.load(source, sample=ROWS, bad=1)
+
+    assert model.parity.largest_difference is None
+    assert "not installed" in model.parity.note
+    np.testing.assert_allclose(model.score(ROWS), case(name).score(ROWS), atol=2e-6)
