@@ -15,7 +15,7 @@ from notices.core.errors import Hold
 from notices.decisions import clocks
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Application, Docket
-from notices.letters import owed
+from notices.letters import layout, owed
 from notices.letters.issuing import issue
 from notices.letters.models import Kind, Notice, State
 from notices.letters.models.status import IN_HAND, OUTDATED, UNDER_WAY
@@ -36,6 +36,8 @@ def settle_due(clock: Clock) -> int:
     lease, keys = Docket.claim(
         Docket.objects.order_by("priority", "due_at"), now=now, limit=DOCKETS_PER_BATCH
     )
+    if keys:
+        layout.engine()  # a missing library is the operator's to hear of, and no cause to hold a notice
     dossiers = {d.application.pk: d for d in Dossier.read(Application.objects.filter(pk__in=keys))}
     rulebooks: dict[int, Rulebook] = {}
     now = clock()  # after the claim, so that whatever was approved before it is in effect

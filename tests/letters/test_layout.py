@@ -14,6 +14,8 @@ from notices.letters.letter import (
 )
 from tests.letters.layout_samples import branded, drawn, left_out, logo, sample, short, squeezed, text_of
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 
 def pdf_text(letter):
     return re.sub(r"Page\d+of\d+", "", "".join(map(text_of, drawn(to_pdf(letter)))))

@@ -10,6 +10,8 @@ from notices.core.errors import Hold
 from notices.letters.layout import to_pdf
 from tests.letters.layout_samples import drawn, short, squeezed, text_of
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 
 def test_the_bundled_fonts_print_latin_vietnamese_greek_cyrillic_rupees_and_devanagari():
     names = "Peña Nguyễn Ελένη Жанна ₹ कमल"
@@ -40,7 +42,7 @@ def font_with(character):
     font.setupGlyf(glyphs)
     font.setupHorizontalMetrics(dict.fromkeys(glyphs, (1000, 100)))
     font.setupHorizontalHeader(ascent=800, descent=-200)
-    font.setupNameTable({"familyName": "Added", "styleName": "Regular"})
+    font.setupNameTable({"familyName": "Added", "styleName": "Regular", "psName": "Added"})
     font.setupOS2()
     font.setupPost()
     return font.font

@@ -29,6 +29,8 @@ from tests.letters.layout_samples import (
     text_of,
 )
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 INCH, MM = 72, 72 / 25.4
 
 # Each window as left, top, right, bottom on the sheet: where it always is, and wherever it can slide.

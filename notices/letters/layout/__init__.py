@@ -2,12 +2,13 @@
 
 from notices.letters.layout.branding import clean_logo
 from notices.letters.layout.markup import to_html, to_text
-from notices.letters.layout.pdf import document_to_pdf, to_pdf, warm_up
+from notices.letters.layout.pdf import document_to_pdf, engine, to_pdf, warm_up
 from notices.letters.layout.printing import join_for_duplex, page_count
 
 __all__ = [
     "clean_logo",
     "document_to_pdf",
+    "engine",
     "join_for_duplex",
     "page_count",
     "to_html",

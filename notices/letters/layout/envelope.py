@@ -10,6 +10,14 @@ INCH = 72
 MM = INCH / 25.4
 
 
+@dataclass
+class DoesNotFit(Exception):
+    """Which of the parts around the window an engine found too long."""
+
+    letterhead: bool
+    address: bool
+
+
 @dataclass(frozen=True)
 class Window:
     envelope: str

@@ -27,16 +27,16 @@ def font_files() -> tuple[Path, ...]:
 
 def require_glyphs(text: str, files: tuple[Path, ...]) -> None:
     if missing := set(text).difference("\n", *map(_characters, files)):
-        raise _missing_glyph(missing)
+        raise missing_glyph(missing)
 
 
 def require_drawn(document: "Document") -> None:
     """Pango passes over a font that it cannot draw with, whatever characters the font lists."""
     if missing := {chr(code) for font in document.fonts.values() for code in font.missing}:
-        raise _missing_glyph(missing)
+        raise missing_glyph(missing)
 
 
-def _missing_glyph(characters: set[str]) -> Hold:
+def missing_glyph(characters: set[str]) -> Hold:
     """Letters are named by script alone, since they may spell a person's name."""
     from fontTools.unicodedata import script, script_name
 
@@ -57,7 +57,8 @@ def _characters(file: Path) -> frozenset[str]:
 
     try:
         with TTFont(file, fontNumber=0, lazy=True) as font:
-            characters = map(chr, font.getBestCmap() or ())
+            has_outlines = any(table in font for table in ("glyf", "CFF ", "CFF2"))
+            characters = map(chr, (has_outlines and font.getBestCmap()) or ())
     except (OSError, TTLibError) as error:
         message = f"The font {file.name} cannot be read. Replace it or remove it from {file.parent}."
         raise Hold("unreadable_font", message) from error

@@ -39,18 +39,18 @@ def one_line(text: str) -> str:
     return BREAKING_SPACE.sub(" ", DISPLAY_CONTROLS.sub("", unicodedata.normalize("NFC", text))).strip()
 
 
-def _lines(text: str) -> list[str]:
+def lines(text: str) -> list[str]:
     return [line for line in map(one_line, text.splitlines()) if line]
 
 
 def _with_breaks(text: str) -> Markup:
-    return Markup("<br>").join(_lines(text))
+    return Markup("<br>").join(lines(text))
 
 
 def _wrapped(text: str, lead: str = "") -> Markup:
     """Wrap plain text under a hanging `lead`, leaving addresses and other long words whole."""
     wrapper = textwrap.TextWrapper(TEXT_COLUMNS - len(lead), break_long_words=False, break_on_hyphens=False)
-    rows = (row for line in _lines(text) for row in wrapper.wrap(line))
+    rows = (row for line in lines(text) for row in wrapper.wrap(line))
     return Markup(lead + f"\n{' ' * len(lead)}".join(rows))
 
 

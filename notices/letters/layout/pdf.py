@@ -52,6 +52,14 @@ def to_pdf(letter: Letter) -> bytes:
             raise _hold(misfit, letter) from None
 
 
+def document_to_pdf(html: str) -> bytes:
+    """A report as a tagged PDF, in the letters' fonts and with no access to files or the network."""
+    from notices.letters.layout import by_weasyprint
+
+    with _drawing:
+        return by_weasyprint.draw_document(html)
+
+
 def _hold(misfit: DoesNotFit, letter: Letter) -> Hold:
     window = WINDOWS[letter.paper]
     if misfit.letterhead:
