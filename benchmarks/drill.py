@@ -139,13 +139,14 @@ def judge(site: Site, expected: set[tuple[str, Any]]) -> list[str]:
     from notices.delivery.models import DeliveryStep, Result
     from notices.letters.models import NoticeStatus, State
 
-    copies = {message_id[1:].partition("@")[0]: found for message_id, found in site.mail.copies().items()}
+    by_id = site.mail.copies()
+    copies = {message_id[1:].partition("@")[0]: found for message_id, found in by_id.items()}
     starts = Counter(DeliveryStep.objects.filter(result=Result.STARTED).values_list("notice", flat=True))
     wrong, reached = [], Counter[tuple[str, Any]]()
     for status in NoticeStatus.objects.select_related("application", "notice", "letter").iterator():
         reference, arrived = (
             status.application.reference,
-            copies.pop(f"{status.notice.uuid}.{status.letter_id}", []),
+            copies.pop(str(status.notice.uuid), []),
         )
         if status.state != State.SENT or not status.letter or not arrived:
             wrong.append(f"{reference} is {status.state} {status.cause}, and {len(arrived)} copies arrived")
@@ -155,6 +156,8 @@ def judge(site: Site, expected: set[tuple[str, Any]]) -> list[str]:
             wrong.append(f"What arrived for {reference} is not the issued letter")
         if len(arrived) > starts[status.pk]:
             wrong.append(f"More copies of {reference} arrived than tries were recorded")
+    if len(by_id) != reached.total():
+        wrong.append("A notice arrived under more than one Message-ID")
     if reached != Counter(expected) or copies:
         wrong.append("The notices are not exactly one for each decision and recipient")
     repeats = len(site.mail.raw) - reached.total()
