@@ -98,6 +98,7 @@ class UploadForm(forms.Form):
     )
     decimal_comma = forms.NullBooleanField(
         label="In the sample, 1,234 is",
+        required=False,
         widget=forms.Select(
             choices=[
                 ("", "Clear from the other values"),
