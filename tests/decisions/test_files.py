@@ -51,6 +51,11 @@ def test_a_workbooks_numbers_and_times_are_read_as_their_fields(lender):
     assert submission.applicants[0].reports[0].key_factors == ("10",)
 
 
+def test_a_postal_code_written_as_a_decimal_is_its_digits_and_a_model_label_is_not(lender):
+    submission = one(lender, "reference,outcome,postal_code,model\nA,denied,62701.0,1.0\n")
+    assert (submission.applicants[0].postal_code, submission.model) == ("62701", "1.0")
+
+
 def test_a_time_with_a_zone_falls_on_the_creditors_day(lender):
     submission = one(lender, "reference,outcome,decided_date\nA,denied,2026-03-10T02:00:00Z\n")
     assert submission.decided_date == date(2026, 3, 9)

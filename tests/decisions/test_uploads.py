@@ -31,7 +31,7 @@ def checked(lender, upload, mode="live", **choices):
 
 
 def stored(lender, upload):
-    handling.store(upload=upload, by=lender.officer, now=NOW)
+    handling.store(upload=upload, seen=upload.run, by=lender.officer, now=NOW)
     lender.work()
     return fresh(upload)
 
@@ -62,7 +62,7 @@ def test_once_stored_the_file_is_unreadable_and_its_refused_rows_wait(lender):
 def test_another_worker_carries_on_where_one_died(lender, monkeypatch):
     upload = checked(lender, receive(lender))
     monkeypatch.setattr(store, "ROWS_PER_BATCH", 2)
-    handling.store(upload=upload, by=lender.officer, now=NOW)
+    handling.store(upload=upload, seen=upload.run, by=lender.officer, now=NOW)
 
     def dying_clock():
         if Decision.objects.count() > 2:
@@ -78,7 +78,7 @@ def test_another_worker_carries_on_where_one_died(lender, monkeypatch):
 
 def test_a_file_that_keeps_killing_its_worker_is_stopped(lender):
     upload = checked(lender, receive(lender))
-    handling.store(upload=upload, by=lender.officer, now=NOW)
+    handling.store(upload=upload, seen=upload.run, by=lender.officer, now=NOW)
     Upload.objects.update(tries=running.MOST_TRIES)
     lender.work()
     assert (fresh(upload).state, "several times" in fresh(upload).reading.failure) == ("failed", True)
@@ -115,4 +115,4 @@ def test_a_forgotten_upload_is_destroyed(lender):
 
 def test_an_approver_cannot_store_an_upload(lender):
     with pytest.raises(PermissionDenied):
-        handling.store(upload=checked(lender, receive(lender)), by=lender.approver, now=NOW)
+        handling.store(upload=checked(lender, receive(lender)), seen="", by=lender.approver, now=NOW)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from notices.decisions.schema import ApplicantDetails, Report, Submission
 from notices.phrasing.parties import PEOPLE, Person
 
-Kind = Literal["text", "number", "date", "flag", "list"]
+Kind = Literal["text", "number", "date", "flag", "list", "digits"]
 
 INPUT_PREFIX = "input_"  # for a model input that has the name of one of our columns
 CONTRIBUTION_PREFIX = "contribution_"
@@ -37,9 +37,9 @@ def _kind(annotation: Any) -> Kind:
 
 
 def _fields(model: type[BaseModel], *skipped: str) -> Iterator[tuple[str, Kind]]:
-    return (
-        (name, _kind(info.annotation)) for name, info in model.model_fields.items() if name not in skipped
-    )
+    for name, info in model.model_fields.items():
+        if name not in skipped:
+            yield name, "digits" if name in ("postal_code", "id_last4") else _kind(info.annotation)
 
 
 def _columns() -> Iterator[tuple[str, Column]]:

@@ -155,6 +155,9 @@ class DecisionsFile:
         match kind:
             case "number":
                 return self.table.number(column, cell)
+            case "digits":
+                # pandas writes 62701.0 as soon as one postal code in the column is blank.
+                return re.sub(r"^(\d+)\.0+$", r"\1", tables.as_text(cell))
             case "flag":
                 return tables.flag(cell)
             case "list" if isinstance(cell, list):

@@ -1,3 +1,5 @@
+import hashlib
+
 from django.conf import settings
 from django.db import models
 
@@ -53,6 +55,11 @@ class Upload(Leased, Sealed):
     @property
     def rows_done(self) -> int:
         return sum(self.counts.values())
+
+    @property
+    def run(self) -> str:
+        """Names the latest dry run, since each one seals its choices afresh."""
+        return hashlib.sha256(self.sealed).hexdigest()
 
 
 class UploadContent(models.Model):

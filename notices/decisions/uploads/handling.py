@@ -75,10 +75,10 @@ def check(
 
 
 @transaction.atomic
-def store(*, upload: Upload, by: User, now: datetime) -> None:
-    """Store the rows, read exactly as in the dry run that the caller saw."""
+def store(*, upload: Upload, seen: str, by: User, now: datetime) -> None:
+    """Store the rows, read exactly as in the dry run that the caller has `seen`."""
     current = _locked(upload, [State.CHECKED], by)
-    if (current.mode, current.reading) != (upload.mode, upload.reading):
+    if current.run != seen:
         raise Refused("The upload was checked again with other choices. Read the new result first.")
     _start(current, State.STORING, by=by, now=now)
 

@@ -1,0 +1,1 @@
+"""Decisions on their way in: by file, by hand, the rows that were refused, and reconciling."""

@@ -1,0 +1,1 @@
+"""The phrasing library: its grid, its reasons, the phrase editor and the sheet for counsel."""

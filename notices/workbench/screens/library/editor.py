@@ -1,0 +1,250 @@
+"""The phrase editor, and the same checks and letter on the page where wording is approved."""
+
+from datetime import date, datetime, time
+from typing import Any, cast
+
+from django import forms
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from notices import law
+from notices.core.errors import Hold, Refused
+from notices.core.models import Proposal
+from notices.core.rights import Right, may
+from notices.letters.samples import sample_letter, sample_policy
+from notices.letters.touched import Touched, touched_by
+from notices.phrasing import coverage, library, placeholders
+from notices.phrasing.coverage import PARTS, Entry
+from notices.phrasing.models import FieldMapping, Phrase, Wording, WordingRequest
+from notices.workbench.pages import confirm, done, page, posted, refusals
+from notices.workbench.proposals import panel
+from notices.workbench.routing import Visit, link, screen
+from notices.workbench.screens.library.grid import MARKS
+
+LABELS = {"statement": "Statement", "education": "Why it matters", "action": "What to do", "target": "Target"}
+EDITED = ", edited"
+
+
+class PartField(forms.CharField):
+    def __init__(self, part: str, help_text: str) -> None:
+        super().__init__(
+            label=LABELS[part],
+            help_text=help_text,
+            required=part == "statement",
+            max_length=library.LONGEST_DRAFT,
+            widget=forms.Textarea({"rows": 2}),
+        )
+
+    def to_python(self, value: Any) -> str:
+        return "\n".join((super().to_python(value) or "").splitlines())  # browsers send CRLF
+
+
+class WordingForm(forms.Form):
+    statement = PartField("statement", "The specific reason, as the law requires it.")
+    education = PartField("education", "Optional. Why lenders look at this.")
+    action = PartField("action", "Optional. A step that the applicant can take. Promise nothing.")
+    target = PartField("target", "Optional. Follows the action when {target} alone would have passed.")
+    effective_date = forms.DateField(
+        label="Takes effect",
+        required=False,
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        help_text="Leave empty to take effect on approval.",
+    )
+    opened = forms.CharField(required=False, widget=forms.HiddenInput)  # what the author started from
+    suggestion = forms.IntegerField(required=False, widget=forms.HiddenInput)  # a WordingRequest
+
+    def __init__(self, request: Visit, **options: Any) -> None:
+        super().__init__(posted(request), **options)
+        self.today = request.today
+        for field in self.fields.values():
+            field.disabled = not may(request.user, Right.PROPOSE, request.creditor.pk)
+
+    def clean_effective_date(self) -> date | None:
+        day = self.cleaned_data["effective_date"]
+        if day and not self.today <= day <= date(self.today.year + 5, 12, 31):
+            raise forms.ValidationError("Choose a day within the next five years, or leave this empty.")
+        return day
+
+    @property
+    def effective_at(self) -> datetime | None:
+        day = self.cleaned_data["effective_date"]
+        return timezone.make_aware(datetime.combine(day, time())) if day else None
+
+
+def place_of(request: Visit, reason_id: int) -> Phrase:
+    """The phrase that the request's query names, unsaved if nobody has worded it yet."""
+    reason = get_object_or_404(request.creditor.reasons, pk=reason_id)
+    language, situation = request.GET.get("language", ""), request.GET.get("situation", "")
+    if not (language in law.LANGUAGES and library.SITUATION.fullmatch(situation) and situation.isprintable()):
+        raise Http404
+    place = {"language": language, "situation": situation}
+    return reason.phrases.filter(**place).first() or Phrase(reason=reason, **place)
+
+
+@screen("library/phrases/<int:pk>/", Right.VIEW, post=Right.PROPOSE, under="library", name="phrase")
+def existing_phrase(request: Visit, pk: int) -> HttpResponse:
+    return _edit(request, get_object_or_404(Phrase, pk=pk, reason__creditor=request.creditor))
+
+
+@screen("library/reasons/<int:pk>/write/", Right.VIEW, post=Right.PROPOSE, under="library")
+def new_phrase(request: Visit, pk: int) -> HttpResponse:
+    phrase = place_of(request, pk)
+    if phrase.pk and request.method != "POST":
+        return redirect(link(request, "phrase", phrase.pk))
+    return _edit(request, phrase)
+
+
+@screen("library/reasons/<int:pk>/preview/", Right.PROPOSE, post=Right.PROPOSE, under="library")
+def phrase_preview(request: Visit, pk: int) -> HttpResponse:
+    """The checks and the letter for what is being typed. Nothing is saved."""
+    texts = {part: request.POST.get(part, "").strip()[: library.LONGEST_DRAFT] for part in PARTS}
+    judged = _judged(request, Wording(phrase=place_of(request, pk), **texts))
+    return render(request, "admin/library/typed.html", judged)
+
+
+@screen("library/phrases/<int:pk>/retire/", Right.PROPOSE, post=Right.PROPOSE, under="library")
+def retire_phrase(request: Visit, pk: int) -> HttpResponse:
+    phrase = get_object_or_404(Phrase, pk=pk, reason__creditor=request.creditor)
+    if request.method == "POST":
+        proposal = library.retire(phrase=phrase, by=request.user, now=request.now)
+        return done(request, "The retirement awaits a second person.", "proposal", proposal.pk)
+    entry = _entry(request, phrase)
+    general = phrase.situation == "any"
+    facts = {
+        "Wording in use": entry.in_use.statement if entry.in_use else "",
+        "Once approved": "Notices that need it are held." if general else "The any-value wording stands in.",
+        "Unsent notices that print it": _touched(request, phrase).rewritten if entry.in_use else 0,
+        "Live models that cite it": ", ".join(_models(request, phrase)),
+    }
+    if entry.proposal:
+        facts["The open draft"] = "Is replaced by this proposal."
+    back = link(request, "phrase", pk)
+    return confirm(
+        request, title=f"Retire {phrase}", facts=facts, button="Submit for approval", back=back, danger=True
+    )
+
+
+@panel(Wording)
+def wording_panel(request: Visit, proposal: Proposal) -> str:
+    draft = cast(Wording, proposal.draft)
+    is_open = proposal.state in Proposal.OPEN
+    context = {
+        "draft": draft,
+        "is_open": is_open,
+        "touched": _touched(request, draft.phrase) if is_open else None,
+        **({} if draft.retired else _judged(request, draft)),
+    }
+    return render_to_string("admin/library/panel.html", context, request)
+
+
+def _edit(request: Visit, phrase: Phrase) -> HttpResponse:
+    entry = _entry(request, phrase)
+    start = entry.newest or Wording()
+    opened = entry.proposal.fingerprint if entry.proposal else str(start.pk or "")
+    initial = {part: getattr(start, part) for part in PARTS} | {"opened": opened}
+    if start.effective_at and start.effective_at > request.now:
+        initial["effective_date"] = timezone.localdate(start.effective_at)
+    form = WordingForm(request, initial=initial)
+    if form.is_valid():
+        with refusals(form):
+            return _save(request, form, entry)
+    texts = {part: (form[part].value() or "")[: library.LONGEST_DRAFT] for part in PARTS}
+    place = {"language": phrase.language, "situation": phrase.situation}
+    return page(
+        request,
+        "admin/library/editor.html",
+        title=phrase.reason.name,
+        phrase=phrase,
+        entry=entry,
+        mark=MARKS[entry.status],
+        form=form,
+        placeholders=placeholders.PLACEHOLDERS,
+        preview_url=link(request, "phrase_preview", phrase.reason_id, **place),
+        suggest_url=link(request, "ask_for_wording", phrase.reason_id, **place),
+        touched=_touched(request, phrase),
+        history=_history(phrase),
+        **_judged(request, Wording(phrase=phrase, **texts)),
+    )
+
+
+def _save(request: Visit, form: WordingForm, entry: Entry) -> HttpResponse:
+    if form.cleaned_data["opened"] != form.initial["opened"]:
+        raise Refused("Someone changed this phrase after you opened it. Copy your text and open it again.")
+    phrase, submit = entry.phrase, "submit" in request.POST
+    texts = {part: form.cleaned_data[part] for part in PARTS}
+    start = entry.newest
+    reworded = start is None or any(texts[part] != getattr(start, part) for part in PARTS)
+    if start and not (reworded or entry.proposal or start.retired or form.has_changed()):
+        raise Refused("This is the wording that is already approved.")
+    proposal = library.draft_wording(
+        reason=phrase.reason,
+        language=phrase.language,
+        situation=phrase.situation,
+        by=request.user,
+        now=request.now,
+        submit=submit,
+        effective_at=form.effective_at,
+        origin=_origin(form, entry, reworded),
+        **texts,
+    )
+    if submit:
+        return done(request, "Submitted. A second person must approve it.", "proposal", proposal.pk)
+    return done(request, "The draft is saved.", "phrase", proposal.subject_id)
+
+
+def _origin(form: WordingForm, entry: Entry, reworded: bool) -> str:
+    """Where the words came from. Editing generated words does not hide that they were generated."""
+    asked = WordingRequest.objects.filter(pk=form.cleaned_data["suggestion"], reason=entry.phrase.reason)
+    if generator := asked.values_list("generator", flat=True).first():
+        return generator
+    origin = entry.newest.origin if entry.newest else ""
+    return origin.removesuffix(EDITED)[: 100 - len(EDITED)] + EDITED if origin and reworded else origin
+
+
+def _entry(request: Visit, phrase: Phrase) -> Entry:
+    entries = coverage.entries(request.creditor, request.now, reason=phrase.reason)
+    return entries.get((phrase.reason.code, phrase.language, phrase.situation), Entry(phrase))
+
+
+def _models(request: Visit, phrase: Phrase) -> dict[str, FieldMapping | None]:
+    return coverage.live_uses(request.creditor, request.now).get(phrase.reason.code, {})
+
+
+def _touched(request: Visit, phrase: Phrase) -> Touched:
+    return touched_by(
+        reason=phrase.reason, language=phrase.language, situation=phrase.situation, now=request.now
+    )
+
+
+def _judged(request: Visit, wording: Wording) -> dict[str, Any]:
+    """What the checks say of the wording, and a letter that prints every part of it."""
+    phrase = wording.phrase
+    judged: dict[str, Any] = {
+        "is_blank": not any(getattr(wording, part) for part in PARTS),
+        "problems": [(LABELS.get(problem.part, ""), problem) for problem in wording.review()],
+    }
+    try:
+        judged["letter"] = sample_letter(
+            creditor=request.creditor,
+            wordings=[wording] if wording.statement else [],
+            language=phrase.language,
+            policy=sample_policy(request.creditor, request.now).revised(variant="both", quote_targets=True),
+            unit=next((field.unit for field in _models(request, phrase).values() if field), "number"),
+            now=request.now,
+        )
+    except Hold as hold:
+        judged["no_letter"] = str(hold)
+    return judged
+
+
+def _history(phrase: Phrase) -> list[dict[str, Any]]:
+    """Each approved version, newest first, with the parts in which it differs from the one before."""
+    versions = Wording.objects.filter(phrase=phrase.pk).select_related("author", "approver")
+    history, before = [], Wording()
+    for version in versions.order_by("number"):
+        parts = [(LABELS[part], getattr(before, part), getattr(version, part)) for part in PARTS]
+        history.append({"version": version, "changes": [part for part in parts if part[1] != part[2]]})
+        before = version
+    return history[::-1]

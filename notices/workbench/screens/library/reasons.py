@@ -1,0 +1,126 @@
+"""Adding reasons, one at a time or as the starter library, and seeing all the phrases of one."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import slugify
+
+from notices import law
+from notices.core.rights import Right
+from notices.phrasing import coverage, library, starter
+from notices.phrasing.models import Reason
+from notices.phrasing.models.wording import categories, languages
+from notices.workbench.pages import confirm, done, page, posted, refusals
+from notices.workbench.routing import Visit, link, screen
+from notices.workbench.screens.library.grid import MARKS, offered_languages
+
+
+class ReasonForm(forms.ModelForm[Reason]):
+    category = forms.ChoiceField(choices=lambda: [("", "Choose a category"), *categories()])
+    code = forms.SlugField(
+        max_length=60,
+        required=False,
+        help_text="How decisions and tables name this reason. Leave it empty to make one from the name.",
+    )
+
+    class Meta:
+        model = Reason
+        fields = ["name", "category", "code", "scored", "sensitive"]
+
+    def clean_code(self) -> str:
+        from_name = slugify(self.cleaned_data.get("name", "")).replace("-", "_")[:60]
+        code = self.cleaned_data["code"].lower() or from_name
+        if self.instance.creditor.reasons.filter(code=code).exists():
+            raise forms.ValidationError(f"There is already a reason with the code {code}.")
+        return code
+
+
+class StarterForm(forms.Form):
+    languages = forms.MultipleChoiceField(choices=languages, widget=forms.CheckboxSelectMultiple)
+
+
+class SituationForm(forms.Form):
+    language = forms.ChoiceField(choices=languages)
+    kind = forms.ChoiceField(
+        label="Situation",
+        choices=[
+            ("any", "Any value"),
+            ("high", "High"),
+            ("low", "Low"),
+            ("blank", "Blank"),
+            ("special", "A special code"),
+            ("category", "A category"),
+        ],
+    )
+    value = forms.CharField(label="The code or category", max_length=100, required=False)
+
+    def clean(self) -> dict[str, Any]:
+        kind, value = self.cleaned_data.get("kind"), self.cleaned_data.get("value")
+        needs_value = kind in ("special", "category")
+        if needs_value and not value:
+            self.add_error("value", "Write it exactly as the model's input has it.")
+        return self.cleaned_data | {"situation": f"{kind}:{value}" if needs_value else kind}
+
+
+@screen("library/add/", Right.PROPOSE, post=Right.PROPOSE, under="library")
+def new_reason(request: Visit) -> HttpResponse:
+    form = ReasonForm(posted(request), instance=Reason(creditor=request.creditor))
+    if form.is_valid():
+        with refusals(form):
+            added = library.add_reason(reason=form.instance, by=request.user, now=request.now)
+            message = "The reason is added. Now write what applicants will read."
+            return done(request, message, "new_phrase", added.pk, language="en", situation="any")
+    return confirm(request, title="Add a reason", form=form, button="Add", back=link(request, "library"))
+
+
+@screen("library/starter/", Right.PROPOSE, post=Right.PROPOSE, under="library")
+def starter_library(request: Visit) -> HttpResponse:
+    form = StarterForm(posted(request), initial={"languages": offered_languages(request)})
+    if form.is_valid():
+        drafts = library.add_starter_drafts(
+            creditor=request.creditor, by=request.user, now=request.now, **form.cleaned_data
+        )
+        message = f"Model-written drafts added: {len(drafts):,}." if drafts else "You already have all of it."
+        return done(request, message, "library")
+    return confirm(
+        request,
+        title="Add the starter library",
+        lead="The reasons of Form C-1, with common bureau, cash-flow and business factors.",
+        facts={
+            "Reasons": len(starter.reasons()),
+            "Written by": "A language model, apart from Form C-1's statements. No lawyer reviewed it.",
+            "Arrives as": "Drafts. Nothing is printed until you approve it.",
+            "Your own wording": "Stays as it is.",
+        },
+        form=form,
+        button="Add as drafts",
+        back=link(request, "library"),
+    )
+
+
+@screen("library/reasons/<int:pk>/", Right.VIEW, under="library", name="reason")
+def one_reason(request: Visit, pk: int) -> HttpResponse:
+    reason = get_object_or_404(request.creditor.reasons, pk=pk)
+    form = SituationForm(request.GET or None)
+    if form.is_valid():
+        place = {name: form.cleaned_data[name] for name in ("language", "situation")}
+        return redirect(link(request, "new_phrase", reason.pk, **place))
+    entries = coverage.entries(request.creditor, request.now, reason=reason)
+    models = coverage.live_uses(request.creditor, request.now).get(reason.code, {})
+    return page(
+        request,
+        "admin/library/reason.html",
+        title=reason.name,
+        form=form,
+        phrases=[(entry, *MARKS[entry.status]) for _, entry in sorted(entries.items())],
+        facts={
+            "Code": reason.code,
+            "Category": reason.get_category_display(),
+            "Cited by": "Models, rules and underwriters" if reason.scored else "Rules and underwriters only",
+            "Live models": ", ".join(models),
+            "Names a restricted basis": "Yes" if reason.sensitive else "No",
+            "Languages offered": ", ".join(law.LANGUAGES[code] for code in offered_languages(request)),
+        },
+    )

@@ -1,0 +1,44 @@
+from playwright.sync_api import expect
+
+from notices.decisions.models import Decision
+
+
+def test_the_entry_form_grows_without_losing_what_was_typed(tab, lender):
+    page = tab.page
+    tab.sign_in(lender.officer)
+    tab.open("enter_decision", "sample")
+    page.get_by_label("Reference").fill("H-1")
+    page.get_by_label("Decided", exact=True).fill("2026-03-09")
+    page.get_by_label("Reason 1").select_option("debt")
+    page.get_by_label("Consents to email").select_option("No")
+    page.get_by_label("Outcome").select_option("counteroffer")
+    page.get_by_label("Months offered").fill("24")
+    page.get_by_role("button", name="Add a consumer report").click()
+    page.get_by_label("Bureau", exact=True).select_option("sample")
+    page.get_by_label("Model version").select_option("v1")
+    page.get_by_label("missed_payments").fill("3")
+    tab.press("Store the decision")
+    decision = Decision.objects.get()
+    details = decision.details
+    assert (decision.outcome, details.offered_months, details.reasons[0].code) == ("counteroffer", 24, "debt")
+    assert (details.reports["primary"][0].bureau, details.inputs["missed_payments"]) == ("sample", 3)
+    assert decision.application.contacts.get().details.email_consent is False
+
+
+def test_an_upload_reports_its_dry_run_without_a_reload(tab, lender):
+    page = tab.page
+    tab.sign_in(lender.officer)
+    tab.open("upload", "sample")
+    file = {
+        "name": "night.csv",
+        "mimeType": "text/csv",
+        "buffer": b"App ID,Decision\nU-1,approved\nU-2,maybe\n",
+    }
+    page.get_by_label("Decisions file").set_input_files(file)
+    tab.press("Upload")
+    tab.press("Start the dry run")
+    lender.work()
+    tab.press("Store the rows")
+    lender.work()
+    expect(page.get_by_role("main")).to_contain_text("the uploaded file is destroyed")
+    assert Decision.objects.get().application.reference == "U-1"

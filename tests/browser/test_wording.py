@@ -1,0 +1,49 @@
+from playwright.sync_api import expect
+
+from notices.core import approvals
+from notices.core.models import Proposal
+from notices.phrasing.models import Phrase, Wording
+from tests.lender import pdf_text, statements, unscored
+
+
+def approve_as_another(tab, lender):
+    tab.sign_in(lender.approver)
+    tab.page.reload()
+    tab.press("Approve")
+
+
+def test_wording_is_drafted_refused_to_its_author_and_approved_by_another(tab, lender):
+    phrase, page = Phrase.objects.get(reason__code="debt", language="en"), tab.page
+    tab.sign_in(lender.user("approver", "author"))
+    tab.open("library", "sample")
+    tab.press("Approved: Debt (English, any value)")
+    page.get_by_label("Statement").fill("Our internal policy")
+    expect(page.locator("#checks .bad").first).to_contain_text("Statement:")
+    page.get_by_label("Statement").fill("Total amount you owe")
+    expect(page.locator("#letter")).to_contain_text("Total amount you owe")
+    tab.press("Save draft")
+    tab.press("Submit for approval")
+    expect(page.get_by_role("main")).to_contain_text("a second person must approve it")
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(0)
+    assert approvals.open_proposal(Wording, phrase).state == Proposal.State.SUBMITTED
+
+    approve_as_another(tab, lender)
+    assert statements(lender.decide(unscored(reasons=["debt"]))) == ["Total amount you owe"]
+
+
+def test_a_suggestion_goes_through_approval_into_a_notice(tab, lender):
+    phrase, page = lender.word("late_payments", "Record of paying on time").phrase, tab.page
+    tab.sign_in(lender.officer)
+    tab.open("phrase", "sample", phrase.pk)
+    page.get_by_role("button", name="Suggest wording").first.click()
+    expect(page.get_by_text("Writing candidates")).to_be_visible()
+    lender.work()
+    expect(page.locator("#candidates-education")).to_contain_text("nearest corpus sentences")
+    tab.press("Use this")
+    sentence = page.get_by_label("Why it matters").input_value()
+    assert len(sentence.split()) > 3
+    tab.press("Submit for approval")
+
+    approve_as_another(tab, lender)
+    assert Wording.current(phrase, lender.now).origin.startswith("Nearest corpus sentences")
+    assert sentence in pdf_text(lender.decide(unscored(reasons=["late_payments"])).status.letter.pdf)
