@@ -8,6 +8,7 @@ import django_stubs_ext
 import environ
 from django.utils.functional import lazy
 
+from config.accounts import ACCOUNTS, single_sign_on
 from config.mail import mail_settings
 from config.workbench import UNFOLD  # noqa: F401
 from notices.core.keys import django_secret
@@ -22,6 +23,10 @@ REASONBOOK_MASTER_KEY = env.str("REASONBOOK_MASTER_KEY", "")
 REASONBOOK_API_RATE = env.int("REASONBOOK_API_RATE", 3000)  # requests a minute, for each key
 REASONBOOK_ALERTS = env.bool("REASONBOOK_ALERTS", True)
 REASONBOOK_PRIVATE_WEBHOOKS = env.bool("REASONBOOK_PRIVATE_WEBHOOKS", False)
+REASONBOOK_METRICS_TOKEN = env.str("REASONBOOK_METRICS_TOKEN", "")
+REASONBOOK_HEARTBEAT_URL = env.str("REASONBOOK_HEARTBEAT_URL", "")
+REASONBOOK_OIDC_ISSUER = env.str("REASONBOOK_OIDC_ISSUER", "").rstrip("/")
+REASONBOOK_BUREAU_MONTHS = env.int("REASONBOOK_BUREAU_MONTHS", 6)  # after consent, for studies' bureau data
 REDIS_URL = env.str("REDIS_URL", "")
 
 # Lazy, because the master key does not exist until `setup` has run.
@@ -34,11 +39,25 @@ ALLOWED_HOSTS = [_site.hostname, "localhost", "127.0.0.1"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+# gunicorn speaks plain HTTP, so an https address means that at least one proxy stands in front.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("REASONBOOK_PROXIES", int(_https))
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
+
+# Browsers apply form-action to redirects too, and an identity provider may pass a sign-in on to another.
+_forms = f"'self' https: {REASONBOOK_OIDC_ISSUER}/" if REASONBOOK_OIDC_ISSUER else "'self'"
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    f"frame-ancestors 'none'; form-action {_forms}"
+)
 
 INSTALLED_APPS = [
     "notices.demo",
     "notices.workbench",
     "notices.api",
+    "notices.accounts",
+    "notices.operations",
+    "notices.insights",
     "notices.oversight",
     "notices.pipeline",
     "notices.delivery",
@@ -49,6 +68,11 @@ INSTALLED_APPS = [
     "notices.core",
     "unfold.apps.BasicAppConfig",
     "notices.workbench.apps.AdminConfig",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "drf_spectacular",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -59,16 +83,25 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "notices.operations.probes.probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "notices.operations.middleware.log_requests",
+    "notices.operations.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "notices.accounts.sessions.guard_sessions",
+    "notices.operations.middleware.admit_bodies",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
+# Django would spool a large upload to a temporary file, unencrypted.
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
+FILE_UPLOAD_MAX_MEMORY_SIZE = 160 * 2**20  # a model, its sample and its reference rows, at 50 MB each
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a mapping posts nine for each of up to 2,000 inputs
 
 ROOT_URLCONF = "config.urls"
@@ -114,6 +147,10 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+SESSION_COOKIE_AGE = env.int("REASONBOOK_IDLE_MINUTES", 30) * 60
+CACHES = {"default": {"BACKEND": "notices.core.cache.JsonCache"}}
+SOCIALACCOUNT_PROVIDERS = single_sign_on(env, REASONBOOK_OIDC_ISSUER) if REASONBOOK_OIDC_ISSUER else {}
+globals().update(ACCOUNTS)
 
 TIME_ZONE = "UTC"
 USE_TZ = True
@@ -139,16 +176,16 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "max_retries": 0}
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # its own format would log exceptions' messages
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 120  # a new process compiles the tree kernel before it takes work
 CELERY_BEAT_SCHEDULE_FILENAME = str(REASONBOOK_HOME / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "reasonbook.work", "schedule": 10, "options": {"expires": 10}}}
 
-LOGGING = {
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"private": {"class": "notices.core.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"notices": {"level": env.str("REASONBOOK_LOG_LEVEL", "WARNING").upper()}},
 }

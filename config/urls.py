@@ -10,5 +10,6 @@ urlpatterns = [
     path("mail-events/", include("notices.delivery.urls")),
     path("invitation/<slug:token>/", invitation, name="invitation"),
     path("api/v1/", include("notices.api.urls")),
+    path("", include("notices.accounts.urls")),
     path("admin/", admin.site.urls),
 ]

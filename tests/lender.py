@@ -9,7 +9,7 @@ from pypdf import PdfReader
 
 import scoring
 from notices import law
-from notices.core import approvals
+from notices.core import approvals, recovery
 from notices.core.keys import master_key
 from notices.core.models import Installation, User
 from notices.decisions.intake.rows import Incoming
@@ -23,6 +23,7 @@ from notices.phrasing.models import Bureau, BureauTable, Reason, Release
 from notices.pipeline.worker import work_until_idle
 
 NOW = datetime(2026, 3, 10, 15, tzinfo=UTC)
+RECOVERY_KEY = "-".join(["TEST"] * 13)
 
 WORDING = {
     "debt": ("Amount of debt", "Su nivel de deuda"),
@@ -119,10 +120,15 @@ def pdf_text(pdf):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages).split())
 
 
+def set_recovery_key(now=NOW):
+    recovery.prove(entered=RECOVERY_KEY, shown=recovery.public_half(RECOVERY_KEY), by="test", now=now)
+
+
 class Lender:
     def __init__(self, code="sample", now=NOW):
         self.now = now
         Installation.objects.get_or_create(defaults={"master_key_id": master_key().id, "created_at": now})
+        set_recovery_key(now)
         self.creditor = Creditor.objects.create(code=code, name=f"{code.title()} Bank")
         self.product = Product.objects.create(creditor=self.creditor, code="loan", name="Personal loan")
         self.officer = self.user(Role.OFFICER)

@@ -14,10 +14,12 @@ os.environ["REASONBOOK_ALERTS"] = "no"  # so that a test which counts emails cou
 os.environ.pop("REASONBOOK_URL", None)
 
 from config.settings import *  # noqa: E402, F403
-from config.settings import DATABASES, REASONBOOK_HOME  # noqa: E402
+from config.settings import DATABASES, MIDDLEWARE, REASONBOOK_HOME  # noqa: E402
 
 # Only the tests that start a Celery worker use Redis, and they pass it on themselves.
 REDIS_URL = ""
+# `force_login` shows no second factor. The fixture `guarded` of tests/accounts puts the guard back.
+MIDDLEWARE = [name for name in MIDDLEWARE if not name.endswith("guard_sessions")]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that threads and other processes see the same database.

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
-from notices.core import keys
+from notices.core import keys, production
 from notices.core.errors import Refused
 from notices.core.models import Installation
 
@@ -16,17 +16,22 @@ def install(*, now: datetime) -> Installation:
     """Create the data folder, the master key and the tables, or bring the tables up to date."""
     settings.REASONBOOK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A new key for an existing database would make it look as if nothing were wrong.
-    if existing := _existing():
-        _check_key(existing)
+    if found := existing():
+        _check_key(found)
     elif not keys.master_key_exists():
-        keys.create_master_key()
+        keys.write_key(keys.MasterKey.generate(), keys.key_file())
     call_command("migrate", verbosity=0)
-    return existing or Installation.objects.create(master_key_id=keys.master_key().id, created_at=now)
+    return found or Installation.objects.create(master_key_id=keys.master_key().id, created_at=now)
 
 
-def check_ready() -> None:
+def check_ready(*, bind: str = "localhost") -> None:
+    check_database()
+    production.refuse_unsafe_settings(bind=bind)
+
+
+def check_database() -> None:
     keys.master_key()
-    installation = _existing()
+    installation = existing()
     if installation is None:
         raise Refused("This database is not set up. Run `reasonbook setup`, or `reasonbook demo` to try it.")
     _check_key(installation)
@@ -35,11 +40,21 @@ def check_ready() -> None:
         raise Refused("The tables are from an earlier release. Run `reasonbook setup` to upgrade them.")
 
 
+def check_ready_or_exit(*, bind: str = "localhost") -> None:
+    """For a server's start-up, where any other exception is swallowed or buried in a traceback."""
+    try:
+        check_ready(bind=bind)
+    except Refused as error:
+        raise SystemExit(str(error)) from error
+    finally:
+        connections.close_all()
+
+
 def is_demo() -> bool:
     return Installation.objects.filter(is_demo=True).exists()
 
 
-def _existing() -> Installation | None:
+def existing() -> Installation | None:
     try:
         tables = connection.introspection.table_names()
     except OperationalError as error:
@@ -51,4 +66,9 @@ def _existing() -> Installation | None:
 
 def _check_key(installation: Installation) -> None:
     if installation.master_key_id != keys.master_key().id:
-        raise Refused("This is not the master key that the database was set up with. Restore the right one.")
+        if keys.next_key_file().exists():
+            raise Refused("A rotation of the master key was interrupted. Run `reasonbook rotate_key` again.")
+        raise Refused(
+            "This is not the master key that the database was set up with. Restore the right one, "
+            "or get it back with `reasonbook recover_key`."
+        )

@@ -4,8 +4,10 @@ import base64
 import hmac
 import os
 import secrets
+import tempfile
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -23,10 +25,17 @@ class MasterKey:
             self._secret = b""
         if len(self._secret) != 32:
             raise Refused("The master key must be 32 bytes in base64, as `openssl rand -base64 32` prints.")
+        self.text = base64.urlsafe_b64encode(self._secret).decode()
+        self.looks_typed = self._secret.isascii() or len(set(self._secret)) < 16
         self.id = self.derive("id").hex()[:16]
         self.wrapping = self.derive("wrapping")
         self.signing = Ed25519PrivateKey.from_private_bytes(self.derive("signing"))
+        self.public_key = self.signing.public_key().public_bytes_raw().hex()
         self._searching = self.derive("searching")
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(base64.urlsafe_b64encode(secrets.token_bytes(32)).decode())
 
     def derive(self, purpose: str) -> bytes:
         return HKDF(hashes.SHA256(), 32, salt=None, info=f"reasonbook {purpose}".encode()).derive(
@@ -42,6 +51,11 @@ def key_file() -> Path:
     return settings.REASONBOOK_HOME / "master.key"
 
 
+def next_key_file() -> Path:
+    """Holds the new key from before a rotation commits until it has replaced the old one."""
+    return settings.REASONBOOK_HOME / "master.key.new"
+
+
 def master_key_exists() -> bool:
     return bool(settings.REASONBOOK_MASTER_KEY) or key_file().exists()
 
@@ -51,21 +65,21 @@ def master_key() -> MasterKey:
     if not master_key_exists():
         raise Refused(
             f"There is no master key in {key_file()} or REASONBOOK_MASTER_KEY. On a new installation, run "
-            "`reasonbook setup`. Otherwise restore the key: the stored data cannot be read without it."
+            "`reasonbook setup`. Otherwise restore the key, or get it back with `reasonbook recover_key`."
         )
     return MasterKey(settings.REASONBOOK_MASTER_KEY or key_file().read_text())
 
 
-def trusted_public_keys() -> list[str]:
-    """The keys, in hex, whose signatures are this installation's own. They never come from the database."""
-    return [master_key().signing.public_key().public_bytes_raw().hex()]
-
-
-def create_master_key() -> None:
-    with os.fdopen(os.open(key_file(), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(base64.urlsafe_b64encode(secrets.token_bytes(32)) + b"\n")
+def write_key(key: MasterKey, path: Path) -> None:
+    """The file appears whole or not at all, is on disk when this returns, and never replaces another."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as file:
+        file.write(f"{key.text}\n")
         file.flush()
         os.fsync(file.fileno())
+        path.hardlink_to(file.name)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
 
 
 def django_secret() -> str:

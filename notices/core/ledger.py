@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 
 from django.db import models, transaction
 
-from notices.core.keys import master_key
+from notices.core import copies
+from notices.core.errors import Refused
+from notices.core.keyring import STALE
+from notices.core.keys import MasterKey, master_key
 from notices.core.models import Checkpoint, Event, Installation, Record, User
 
 SYSTEM = "system"
@@ -70,23 +73,26 @@ def leaf(entry: Event) -> bytes:
     return entry.pk.to_bytes(8) + bytes.fromhex(entry.digest())
 
 
-def seal(*, now: datetime) -> int:
+def seal(*, now: datetime, key: MasterKey | None = None) -> int:
     """Sign every event that is not yet under a checkpoint; return how many."""
     total = 0
-    while count := _seal_batch(now):
+    while count := _seal_batch(key or master_key(), now):
         total += count
     return total
 
 
 @transaction.atomic
-def _seal_batch(now: datetime) -> int:
-    Installation.objects.select_for_update().get()  # one sealer at a time
+def _seal_batch(key: MasterKey, now: datetime) -> int:
+    installation = Installation.objects.select_for_update().get()  # one sealer at a time
+    if installation.master_key_id != key.id:
+        raise Refused(STALE)
     # Events commit out of id order, so "after the last sealed id" would skip some for ever.
     events = list(Event.objects.filter(checkpoint=None).order_by("pk")[:EVENTS_PER_CHECKPOINT])
     if not events:
         return 0
+    copies.keep_rollback_in_view(installation)
     last = Checkpoint.objects.order_by("number").last()
-    signer = master_key().signing
+    signer = key.signing
     checkpoint = Checkpoint(
         number=last.number + 1 if last else 1,
         previous=hashlib.sha256(statement(last)).hexdigest() if last else "",
@@ -96,4 +102,5 @@ def _seal_batch(now: datetime) -> int:
     )
     checkpoint.signature = signer.sign(statement(checkpoint)).hex()
     checkpoint.save()
+    transaction.on_commit(lambda: copies.mark_progress(installation, checkpoint))
     return Event.objects.filter(pk__in=[entry.pk for entry in events]).update(checkpoint=checkpoint)

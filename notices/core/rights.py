@@ -18,6 +18,7 @@ class Right(StrEnum):
     PROPOSE = "propose changes"
     APPROVE = "approve changes"
     MODELS = "register and map models"
+    FAIR_LENDING = "see fair-lending studies or add demographic data"
     EXPORT = "export records"
     ADMINISTER = "manage people and connections"
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from notices.core import ledger
 from notices.core.errors import Refused
-from notices.core.keys import master_key
+from notices.core.keys import MasterKey, master_key
 from notices.core.models import SearchHash, User
 from notices.core.rights import Right, require
 from notices.decisions.dossier import Dossier
@@ -48,9 +48,9 @@ def without_stale_consent(history: Sequence[ContactDetails], given: ContactDetai
     return given.model_copy(update={"email_consent": None})
 
 
-def search_hashes(contact: Contact) -> list[SearchHash]:
+def search_hashes(contact: Contact, *, under: MasterKey | None = None) -> list[SearchHash]:
     texts = filter(None, [contact.details.name, contact.details.email])
-    return [SearchHash(key=contact.key, digest=master_key().search_hash(text)) for text in texts]
+    return [SearchHash(key=contact.key, digest=(under or master_key()).search_hash(text)) for text in texts]
 
 
 @transaction.atomic

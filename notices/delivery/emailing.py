@@ -10,6 +10,7 @@ from django.core.mail import EmailMessage
 from django.db import transaction
 from django.db.models import Q
 
+from notices.core import copies
 from notices.core.background import Clock
 from notices.delivery import links, steps
 from notices.delivery.mailer import Mailer, can_send
@@ -149,7 +150,7 @@ def print_what_cannot_wait(*, now: datetime) -> int:
 
 
 def send_renewed_links(clock: Clock) -> int:
-    if not can_send():
+    if not can_send() or copies.is_paused():
         return 0
     lease, keys = PageLink.claim(PageLink.objects.order_by("due_at"), now=clock(), limit=EMAILS_PER_BATCH)
     with Mailer() as mailer:

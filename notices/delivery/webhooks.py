@@ -12,7 +12,7 @@ from django.db import transaction
 from django.dispatch import receiver
 from urllib3.exceptions import HTTPError
 
-from notices.core import ledger
+from notices.core import copies, ledger
 from notices.core.background import Clock, nudge
 from notices.core.errors import Refused
 from notices.core.models import DataKey, User
@@ -104,6 +104,8 @@ def signature(secret: str, call_id: str, timestamp: int, body: str) -> str:
 
 
 def call_due(clock: Clock) -> int:
+    if copies.is_paused():
+        return 0
     calls = WebhookCall.objects.filter(webhook__removed_at=None)
     lease, keys = WebhookCall.claim(calls.order_by("due_at", "pk"), now=clock(), limit=CALLS_PER_BATCH)
     for key in keys:

@@ -31,8 +31,8 @@ def serve(
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    options = f"--bind={host}:{port} --workers={processes} --threads=8 --timeout=300 --graceful-timeout=10"
-    site = start("gunicorn", *options.split(), "--log-level=warning", "config.wsgi")
+    options = f"--bind={host}:{port} --workers={processes} --config=python:config.gunicorn"
+    site = start("gunicorn", *options.split(), "config.wsgi")
     worker = None
     try:
         while not stop.is_set() and site.poll() is None:

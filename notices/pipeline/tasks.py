@@ -4,12 +4,10 @@ import time
 from typing import Any
 
 from celery import shared_task
-from celery.signals import worker_init, worker_process_init
-from django.db import connections
+from celery.signals import beat_init, worker_init, worker_process_init
 
 from notices.core.background import nudge
-from notices.core.errors import Refused
-from notices.core.installation import check_ready
+from notices.core.installation import check_ready_or_exit
 from notices.pipeline import worker
 
 SECONDS_PER_TASK = 20  # short enough for a worker to shut down promptly
@@ -25,14 +23,10 @@ def work() -> None:
         pass
 
 
+@beat_init.connect
 @worker_init.connect
 def refuse_to_start_unready(**_: Any) -> None:
-    try:
-        check_ready()
-    except Refused as error:
-        raise SystemExit(str(error)) from error  # Celery swallows any other exception from a signal
-    finally:
-        connections.close_all()
+    check_ready_or_exit()
 
 
 @worker_process_init.connect

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from notices.core import background, ledger
 from notices.core.background import Clock
+from notices.core.keyring import STALE, key_is_stale
 from notices.decisions.models import Docket
 from notices.lenders.registry import explainer_of
 from notices.letters import layout
@@ -29,6 +30,8 @@ def work_once(clock: Clock = timezone.now, *, carry_on: bool = False) -> int:
     handled = 0
     guard = _logging_failure if carry_on else nullcontext
     with guard("Looking for work"):
+        if key_is_stale():
+            raise SystemExit(STALE)
         for job in background.due(clock()):
             with guard(f"The job {job.name}"):
                 handled += job.run(clock)

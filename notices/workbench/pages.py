@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from notices.core import ledger
+from notices.core import copies, ledger
 from notices.core.errors import Refused
 from notices.core.installation import is_demo
 from notices.core.models.encryption import Purged
@@ -21,6 +21,7 @@ from notices.workbench.routing import Group, Visit, link, screens
 
 def page(request: Visit, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
     frame = {**admin.site.each_context(request), "demo": is_demo(), "creditors": creditors(request.user)}
+    frame["copy_warning"] = copies.is_paused() and copies.PAUSED
     if request.screen.rights:
         parent = screens().get(request.screen.under)
         frame |= {"creditor": request.creditor, "menu": _menu(request), "parent": parent}

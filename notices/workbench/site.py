@@ -1,6 +1,6 @@
 """The admin site: django-unfold's, serving the registered screens and no model's stock pages."""
 
-from django.contrib.auth.forms import AuthenticationForm
+from allauth.account.views import login
 from django.contrib.auth.views import LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,15 +14,13 @@ from notices.workbench.routing import Visit, screens
 
 
 class Workbench(UnfoldAdminSite):
-    login_form = AuthenticationForm  # roles decide who gets in, not the staff flag
-
     def has_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active
+        return request.user.is_active  # roles decide who gets in, not the staff flag
 
     def get_urls(self) -> list[URLPattern]:
         return [
             path("", self.admin_view(self.first_page), name="index"),
-            path("login/", self.login, name="login"),
+            path("login/", login, name="login"),
             path("logout/", LogoutView.as_view(next_page="admin:login"), name="logout"),
             *(path(s.route, self.admin_view(guarded(s)), name=s.name) for s in screens().values()),
             path("<slug:creditor>/", RedirectView.as_view(pattern_name="admin:home")),

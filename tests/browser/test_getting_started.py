@@ -110,6 +110,13 @@ def test_an_officer_gets_from_an_empty_installation_to_a_sent_notice(tab, mailou
     tab.press("Add the creditor")
     write_the_profile(tab)
 
+    tab.press("Set a recovery key")
+    tab.press("Make a recovery key")
+    recovery_key = tab.page.get_by_label("Your recovery key").input_value()
+    tab.press("I have stored it")
+    fill(tab, {"Recovery key": recovery_key})
+    tab.press("Check and use it")
+
     tab.press("Invite an approver")
     fill(tab, {"Email": "approver@example.com"})
     tab.press("Invite")

@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.db import transaction
 
 from notices.core import ledger
-from notices.core.keys import trusted_public_keys
+from notices.core.keyring import trusted_public_keys
 from notices.core.models import Checkpoint, Event
 from notices.oversight.verifying import verify
 from tests.lender import NOW, Lender, denial

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 import scoring
-from notices.core import keys
+from notices.core import keyring, keys
 from notices.core.errors import Refused
 from notices.core.models import Event
 from notices.oversight.evidence import format
@@ -47,7 +47,9 @@ def faults(pack, files, *, signed_again=False):
     with zipfile.ZipFile(pack.with_name("changed.zip"), "w") as archive:
         for name, data in files.items():
             archive.writestr(name, data)
-    return "\n".join(check_pack(pack.with_name("changed.zip"), public_keys=keys.trusted_public_keys()).faults)
+    return "\n".join(
+        check_pack(pack.with_name("changed.zip"), public_keys=keyring.trusted_public_keys()).faults
+    )
 
 
 def test_a_pack_holds_the_whole_file_and_nobody_elses(lender, pack):
@@ -74,7 +76,7 @@ def test_a_pack_is_checked_with_no_database_and_no_master_key(pack, tmp_path):
     environment = {"PATH": os.environ["PATH"], "REASONBOOK_HOME": str(tmp_path / "nothing")}
     command = [sys.executable, settings.BASE_DIR / "manage.py", "verify", pack, "--public-key"]
     done = subprocess.run(
-        [*command, *keys.trusted_public_keys()], env=environment, capture_output=True, text=True
+        [*command, *keyring.trusted_public_keys()], env=environment, capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert "The pack is intact" in done.stdout
@@ -111,7 +113,7 @@ def test_the_references_rows_come_on_a_logged_request_and_reproduce_the_contribu
     assert not Event.objects.filter(name="reference.exported").exists()
     run("evidence", pack, "--sample", 2, "--seed", "x", "--with-reference-rows")
     assert Event.objects.get(name="reference.exported").actor == "command:evidence"
-    assert "2 application(s)" in run("verify", pack, "--public-key", *keys.trusted_public_keys())
+    assert "2 application(s)" in run("verify", pack, "--public-key", *keyring.trusted_public_keys())
     files = members(pack)
     model = scoring.load(files[named(files, "models/")])
     explainer = scoring.Explainer.from_bytes(files[named(files, "references/")], model=model)

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from notices.core import approvals, keys
+from notices.core import approvals, keyring
 from notices.core.errors import Refused
 from notices.core.models import DataKey, Event, SearchHash
 from notices.core.models.encryption import Purged
@@ -167,4 +167,4 @@ def test_after_a_purge_nothing_personal_is_left_and_everything_still_runs(lender
     assert "1 of the decisions are purged" in run("replay")
     run("export", tmp_path / "notices")
     run("evidence", tmp_path / "pack.zip")
-    assert "intact" in run("verify", tmp_path / "pack.zip", "--public-key", *keys.trusted_public_keys())
+    assert "intact" in run("verify", tmp_path / "pack.zip", "--public-key", *keyring.trusted_public_keys())

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection, transaction
 
-from notices.core import keys, ledger, triggers
+from notices.core import keyring, keys, ledger, triggers
 from notices.core.models import Checkpoint, Event
 from notices.letters.models import Confirmation, NoticeStatus
 from notices.oversight.holds import place_hold
@@ -90,7 +90,7 @@ def test_missing_and_altered_triggers_are_named(db):
 def test_a_checkpoint_signed_by_a_strangers_key_is_named(db, monkeypatch):
     lender = Lender()
     with monkeypatch.context() as patch:
-        patch.setattr(ledger, "master_key", lambda: keys.MasterKey("A" * 43 + "="))
+        patch.setattr(keys.master_key(), "signing", keys.MasterKey.generate().signing)
         ledger.seal(now=lender.now)
     [fault] = verify()
     assert fault.startswith("Checkpoint 1 is signed by a key that is not trusted")
@@ -98,7 +98,7 @@ def test_a_checkpoint_signed_by_a_strangers_key_is_named(db, monkeypatch):
 
 def test_only_an_exported_checkpoint_shows_a_tail_that_was_cut_off(lender, run, tmp_path):
     kept = tmp_path / "checkpoints.jsonl"
-    assert keys.trusted_public_keys()[0] in run("checkpoint", kept)
+    assert keyring.trusted_public_keys()[0] in run("checkpoint", kept)
     ledger.log("data.viewed", lender.creditor, by="snoop", now=lender.now)
     run("checkpoint", kept)
     assert "intact" in run("verify", "--checkpoints", kept)

@@ -13,9 +13,8 @@ from django.db import models
 from pydantic import TypeAdapter
 
 from notices.core.errors import Refused
+from notices.core.keyring import NONCE_BYTES, wrapping_key
 from notices.core.keys import master_key
-
-NONCE_BYTES = 12
 
 T = TypeVar("T")
 
@@ -47,7 +46,7 @@ class DataKey(models.Model):
     def unwrap(self) -> bytes:
         if self.wrapped is None:
             raise Purged("This personal data was purged at the end of its retention period.")
-        return aes_key_unwrap(master_key().wrapping, bytes(self.wrapped))
+        return aes_key_unwrap(wrapping_key(self.master_key_id), bytes(self.wrapped))
 
     @cached_property
     def _cipher(self) -> AESGCM:

@@ -4,7 +4,8 @@ from datetime import datetime
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from notices.core import approvals
+from notices.core import approvals, recovery
+from notices.core.installation import is_demo
 from notices.core.models import Version
 from notices.lenders.models.creditor import Creditor, CreditorProfile
 
@@ -106,6 +107,8 @@ class ProductPolicy(Version):
         profile = CreditorProfile.current(self.product.creditor, now) or self._submitted_profile()
         if self.live_date and profile is None:
             yield "Submit the creditor's profile before going live."
+        if self.live_date and not (recovery.is_set() or is_demo()):
+            yield "Set a recovery key before going live. It is a step of the set-up checklist."
         if self.reasons_on_request and profile and profile.regime != profile.Regime.US:
             yield "Under India's rule the reasons are always given in writing."
 

@@ -3,6 +3,7 @@ from typing import Self
 
 from django.db import models
 
+from notices.core import copies
 from notices.core.models import Leased
 from notices.decisions.models import Application, ReasonSet
 from notices.lenders.models import Creditor, ModelVersion, Product
@@ -79,6 +80,8 @@ class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
         return self.filter(application__docket__due_at=None).unpaused()
 
     def unpaused(self) -> Self:
+        if copies.is_paused():
+            return self.none()
         free = self
         for brake in Brake.objects.filter(lifted_at=None):
             free = free.exclude(brake.covers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from notices.core.keys import trusted_public_keys
+from notices.core.keyring import trusted_public_keys
 from notices.oversight.reading import snapshot
 from notices.oversight.signatures import CheckpointCopy
 from notices.oversight.verifying import chain, guards, records, work_state

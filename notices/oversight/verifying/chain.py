@@ -1,6 +1,6 @@
 """Checks the checkpoints against each other, and each event against what was signed for it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import islice
 
@@ -12,7 +12,8 @@ from notices.oversight.signatures import CheckpointCopy, checkpoint_fault, leave
 MOST_PLACES_TRIED = 50  # for an event that may have been moved; beyond them it is reported as edited
 
 
-def faults(trusted: Collection[str], advance: Callable[[int], object]) -> Iterator[str]:
+def faults(trusted: Sequence[str], advance: Callable[[int], object]) -> Iterator[str]:
+    """`trusted` has the newest key first. A key may have been retired because it was stolen."""
     number, link = 0, ""
     for checkpoint in Checkpoint.objects.order_by("number").iterator(chunk_size=100):
         if checkpoint.number > number + 1:
@@ -26,10 +27,14 @@ def faults(trusted: Collection[str], advance: Callable[[int], object]) -> Iterat
             yield f"{checkpoint} does not follow the one before it: one was replaced or reordered."
         if fault := checkpoint_fault(checkpoint, trusted):
             yield f"{checkpoint} {fault}."
+        else:
+            trusted = trusted[: trusted.index(checkpoint.public_key) + 1]
         signed = leaves_of(checkpoint)
         yield from _event_faults(checkpoint, signed)
         advance(len(signed))
         number, link = checkpoint.number, link_to(checkpoint)
+    if len(trusted) > 1:
+        yield "The ledger ends before the master key was last rotated: its end was cut off or rewritten."
 
     has_checkpoint = Exists(Checkpoint.objects.filter(pk=OuterRef("checkpoint")))
     for event in Event.objects.filter(~has_checkpoint, checkpoint__isnull=False).iterator():

@@ -5,7 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from notices.core import commands
-from notices.core.keys import trusted_public_keys
+from notices.core.keyring import trusted_public_keys
 from notices.oversight.checkpoints import newest_checkpoint
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from notices.core import commands
+from notices.core import commands, production
 from notices.pipeline.serving import serve
 
 
@@ -16,6 +16,7 @@ class Command(commands.Command):
         parser.add_argument("--processes", type=int, default=1, help="web processes, of eight threads each")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        production.refuse_unsafe_settings(bind=options["host"])
         self.stdout.write(f"Reasonbook is at http://{options['host']}:{options['port']}/. Ctrl-C stops it.")
         serve(
             host=options["host"],

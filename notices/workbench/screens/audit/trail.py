@@ -9,7 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpResponse
 from django.utils import timezone
 
-from notices.core.keys import trusted_public_keys
+from notices.core.keyring import trusted_public_keys
 from notices.core.models import Checkpoint, Event
 from notices.core.models.ledger import ACCESS
 from notices.core.rights import Right

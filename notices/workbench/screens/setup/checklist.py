@@ -9,6 +9,8 @@ from django.shortcuts import redirect
 from django.utils.text import slugify
 
 from notices import law
+from notices.core import recovery
+from notices.core.installation import is_demo
 from notices.core.rights import Right
 from notices.lenders import founding
 from notices.lenders.models import Creditor, CreditorProfile, ProductPolicy, Role
@@ -85,6 +87,7 @@ def setup(request: Visit) -> HttpResponse:
         _profile(profile),
         _approver(request),
         _wording(request, languages),
+        _recovery_key(),
         _product(products),
         _bureaus(request, products, profile.latest),
         _model(request),
@@ -142,6 +145,15 @@ def _wording(request: Visit, languages: list[str]) -> Step:
     text = f"No {' or '.join(missing)} wording is approved. You alone may approve unedited starter wording."
     verb = "Review" if starter_drafts(request).exists() else "Add"
     return Step("Wording", "todo", text, f"{verb} the starter wording")
+
+
+def _recovery_key() -> Step:
+    text = "Stored away from this server, it reads a backup if the server's own key is lost."
+    if recovery.is_set():
+        return Step("Recovery key", "done", text, "Open", "recovery_key")
+    return Step(
+        "Recovery key", "optional" if is_demo() else "todo", text, "Set a recovery key", "recovery_key"
+    )
 
 
 def _product(products: list[Standing[ProductPolicy]]) -> Step:

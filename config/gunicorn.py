@@ -1,0 +1,30 @@
+"""gunicorn's settings: `gunicorn -c python:config.gunicorn config.wsgi`, which `reasonbook serve` runs."""
+
+import os
+from typing import Any
+
+import django
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+threads = 8
+timeout = 300
+graceful_timeout = 10
+logconfig_dict = {
+    **settings.LOGGING,
+    "loggers": {
+        **settings.LOGGING["loggers"],
+        "gunicorn.error": {"level": "WARNING", "handlers": [], "propagate": True},
+        # Its lines hold whole addresses, with their tokens. Reasonbook logs each request's route instead.
+        "gunicorn.access": {"level": "ERROR", "handlers": [], "propagate": False},
+    },
+}
+
+
+def on_starting(server: Any) -> None:
+    django.setup()
+    from notices.core.installation import check_ready_or_exit
+
+    for address in server.cfg.address:
+        check_ready_or_exit(bind=address[0] if isinstance(address, tuple) else "localhost")

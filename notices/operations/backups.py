@@ -1,0 +1,185 @@
+"""One backup format for SQLite and Postgres: a zip file with a member of JSON lines for each table.
+
+Rows are copied as they are stored, so personal data stays encrypted and every digest stays the same.
+"""
+
+import base64
+import json
+import os
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from datetime import date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, models, transaction
+from django.db.migrations.loader import MigrationLoader
+
+from notices.core import copies, triggers
+from notices.core.errors import Refused
+from notices.core.installation import existing
+from notices.core.values import Value
+from notices.oversight.reading import snapshot
+
+MANIFEST = "manifest.json"
+ROWS_AT_ONCE = 100  # a row may hold a PDF or a model
+# Sign-ins and their limits lapse, and `migrate` writes Django's own lists, which no row here refers to.
+LEFT_OUT = {"sessions.session", "core.cacheentry", "contenttypes.contenttype", "auth.permission"}
+
+Advance = Callable[[int], object]
+
+
+class Table(Value):
+    rows: int
+    last_id: int | None  # the ledger names deleted rows too, so their ids are never given out again
+
+
+class Manifest(Value):
+    made_at: datetime
+    migrations: list[tuple[str, str]]
+    tables: dict[str, Table]
+
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables.values())
+
+
+def back_up(*, to: Path, now: datetime, advance: Advance = lambda rows: None) -> Manifest:
+    """Copy the database as of one moment, while it is in use. The file appears only when it is whole."""
+    if to.exists():
+        raise Refused(f"{to} exists. A backup never replaces a file.")
+    with tempfile.TemporaryDirectory(dir=to.parent, prefix=".backup-") as folder:
+        draft = Path(folder) / to.name
+        draft.touch(0o600)
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive, snapshot():
+            tables = {}
+            for model in _models():
+                with archive.open(_member(model), "w", force_zip64=True) as member:
+                    rows = _write(model, member, advance)
+                tables[model._meta.db_table] = Table(rows=rows, last_id=_last_id(model))
+            manifest = Manifest(made_at=now, migrations=_migrations(), tables=tables)
+            archive.writestr(MANIFEST, manifest.model_dump_json())
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.rename(to)
+    return manifest
+
+
+def restore(*, source: Path, advance: Advance = lambda rows: None) -> Manifest:
+    """Fill an empty database, wholly or not at all. It needs no key."""
+    settings.REASONBOOK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if existing():
+        raise Refused(
+            "This database is in use. Restore into an empty one: set DATABASE_URL or REASONBOOK_HOME."
+        )
+    try:
+        with ZipFile(source) as archive:
+            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+            if manifest.migrations != _migrations():
+                raise Refused("Another release made this backup. Restore it with that release, then upgrade.")
+            call_command("migrate", verbosity=0)
+            _fill(archive, manifest, advance)
+    except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
+        raise Refused(f"{source} is damaged, or is not a Reasonbook backup. Nothing was restored.") from error
+    return manifest
+
+
+@transaction.atomic  # foreign keys are checked at the commit, so the tables' order does not matter
+def _fill(archive: ZipFile, manifest: Manifest, advance: Advance) -> None:
+    triggers.lift()
+    for model in _models():
+        table = manifest.tables[model._meta.db_table]
+        with archive.open(_member(model)) as member:
+            if _read(model, member, advance) != table.rows:
+                raise ValueError("Rows are missing.")
+        if table.last_id:
+            _set_last_id(model, table.last_id)
+    copies.pause()
+    connection.check_constraints()  # Postgres adds no trigger to a table whose checks are pending
+    triggers.install()
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("ANALYZE")
+
+
+def _models() -> Iterator[type[models.Model]]:
+    for model in apps.get_models(include_auto_created=True):
+        if model._meta.managed and not model._meta.proxy and model._meta.label_lower not in LEFT_OUT:
+            yield model
+
+
+def _member(model: type[models.Model]) -> str:
+    return f"{model._meta.db_table}.jsonl"
+
+
+def _migrations() -> list[tuple[str, str]]:
+    return sorted(MigrationLoader(None).graph.leaf_nodes())
+
+
+def _write(model: type[models.Model], member: IO[bytes], advance: Advance) -> int:
+    columns = [field.attname for field in model._meta.concrete_fields]
+    count = 0
+    for row in model._base_manager.order_by("pk").values(*columns).iterator(ROWS_AT_ONCE):
+        member.write(json.dumps(row, default=_as_text).encode() + b"\n")
+        count += 1
+        advance(1)
+    return count
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _read(model: type[models.Model], member: IO[bytes], advance: Advance) -> int:
+    """Plain INSERTs, because saving a model would stamp its automatic dates afresh."""
+    fields, quote = model._meta.concrete_fields, connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    insert = (
+        f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+    )
+    count = 0
+    with connection.cursor() as cursor:
+        while rows := [json.loads(line) for line in islice(member, ROWS_AT_ONCE)]:
+            cursor.executemany(
+                insert, [[_stored(field, row[field.attname]) for field in fields] for row in rows]
+            )
+            count += len(rows)
+            advance(len(rows))
+    return count
+
+
+def _stored(field: "models.Field[Any, Any]", value: Any) -> Any:
+    if value is None and isinstance(field, models.JSONField) and not field.null:
+        return field.get_db_prep_value(None, connection)  # JSON's null, not SQL's
+    return field.get_db_prep_save(field.to_python(value), connection)
+
+
+def _last_id(model: type[models.Model]) -> int | None:
+    if not model._meta.auto_field:
+        return None
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, 'id'))"
+            if connection.vendor == "postgresql"
+            else "SELECT max(seq) FROM sqlite_sequence WHERE name = %s",
+            [model._meta.db_table],
+        )
+        return cursor.fetchone()[0]
+
+
+def _set_last_id(model: type[models.Model], last_id: int) -> None:
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last_id])
+        else:
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last_id])

@@ -1,0 +1,46 @@
+"""Shows a new recovery key once, and adopts it only when it is typed back on a page that does not show it."""
+
+from django import forms
+from django.http import HttpResponse
+
+from notices.core import recovery
+from notices.core.models import Installation
+from notices.core.rights import Right
+from notices.workbench.pages import done, page, refusals
+from notices.workbench.routing import Visit, screen
+
+SHOWN = "recovery_public_key"
+
+
+class Proof(forms.Form):
+    entered = forms.CharField(
+        label="Recovery key", max_length=100, widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+
+@screen("recovery-key/", Right.VIEW, post=Right.ADMINISTER, under="setup")
+def recovery_key(request: Visit) -> HttpResponse:
+    step, key, form = request.POST.get("step"), "", None
+    if request.method == "POST":
+        recovery.require_operator(request.user)
+    if step == "make":
+        key = recovery.new_recovery_key()
+        request.session[SHOWN] = recovery.public_half(key)
+    elif step in ("ask", "prove") and SHOWN in request.session:
+        form = Proof(request.POST if step == "prove" else None)
+        if form.is_valid():
+            with refusals(form):
+                recovery.prove(
+                    **form.cleaned_data, shown=request.session[SHOWN], by=request.user, now=request.now
+                )
+                del request.session[SHOWN]
+                return done(request, "The recovery key is set.", "setup")
+    return page(
+        request,
+        "admin/setup/recovery_key.html",
+        title="Recovery key",
+        lead="Everything personal is encrypted. If this server's key is lost, only the recovery key can read a backup.",
+        key=key,
+        form=form,
+        proven_at=Installation.objects.get().recovery_proven_at,
+    )
