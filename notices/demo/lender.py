@@ -11,7 +11,7 @@ from notices import law
 from notices.core import approvals
 from notices.core.models import User, Version
 from notices.demo.credit_models import INPUTS, Trained
-from notices.lenders import roles
+from notices.lenders import errands, roles
 from notices.lenders.models import Creditor, CreditorProfile, Product, ProductPolicy, Role
 from notices.lenders.registry import register_model
 from notices.phrasing import library
@@ -153,6 +153,7 @@ def _model(bank: Bank, trained: Trained, loans: pd.DataFrame) -> None:
     bank.approve(
         Release(model_version=version, mapping={name: meaning for name, (_, meaning) in INPUTS.items()})
     )
+    errands.order_report(version=version, by=bank.staff[Role.MODEL_RISK], now=bank.now)
 
 
 def _leave_a_draft(bank: Bank) -> None:

@@ -18,11 +18,19 @@ RIGHTS: dict[str, set[Right]] = {
         Right.OPERATE,
         Right.PROPOSE,
         Right.MODELS,
+        Right.FAIR_LENDING,
         Right.EXPORT,
     },
-    Role.APPROVER: {Right.VIEW, Right.VIEW_DECISIONS, Right.PROPOSE, Right.MODELS, Right.APPROVE},
+    Role.APPROVER: {
+        Right.VIEW,
+        Right.VIEW_DECISIONS,
+        Right.PROPOSE,
+        Right.MODELS,
+        Right.APPROVE,
+        Right.FAIR_LENDING,
+    },
     Role.MODEL_RISK: {Right.VIEW, Right.VIEW_DECISIONS, Right.MODELS},
-    Role.AUDITOR: {Right.VIEW, Right.VIEW_DECISIONS, Right.EXPORT},
+    Role.AUDITOR: {Right.VIEW, Right.VIEW_DECISIONS, Right.FAIR_LENDING, Right.EXPORT},
     Role.ADMINISTRATOR: {Right.VIEW, Right.ADMINISTER},
 }
 

@@ -60,7 +60,7 @@ def _value(version: Version | None, name: str) -> Any:
             titles = {key: addition.title for key, addition in law.state_additions().items()}
             return {titles.get(key, key): answer for key, answer in value.items()}
         case "confirmed_texts":
-            return sorted(value)
+            return f"{len(value)} texts"
     return value
 
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import capfirst
 
 from notices.core.models import User
@@ -14,7 +14,7 @@ from notices.lenders import people as actions
 from notices.lenders.models import Role
 from notices.lenders.roles import RIGHTS
 from notices.workbench.pages import done, page, posted, refusals
-from notices.workbench.routing import Menu, Visit, screen
+from notices.workbench.routing import Menu, Visit, link, screen
 
 
 class Roles(forms.Form):
@@ -40,12 +40,12 @@ def people(request: Visit) -> HttpResponse:
                 "by": request.user,
                 "now": request.now,
             }
-            link = actions.invite(roles=form.cleaned_data["roles"], **about)
+            address = actions.invite(roles=form.cleaned_data["roles"], **about)
             # The link is shown in this response only: a redirect would have to keep it somewhere.
             invited = {
                 "email": about["email"],
-                "link": link,
-                "emailed": actions.email_invitation(link=link, **about),
+                "link": address,
+                "emailed": actions.email_invitation(link=address, **about),
             }
             form = Invite(initial=start)
     members = creditor.memberships.select_related("user").order_by("user__username", "role")
@@ -91,6 +91,6 @@ def person(request: Visit, pk: int) -> HttpResponse:
 def withdraw_invitation(request: Visit, pk: int) -> HttpResponse:
     invitation = get_object_or_404(request.creditor.invitations, pk=pk)
     if request.method != "POST":
-        return people(request)
+        return redirect(link(request, "people"))
     actions.withdraw(invitation=invitation, by=request.user, now=request.now)
     return done(request, "The invitation is withdrawn.", "people")
