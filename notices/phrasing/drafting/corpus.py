@@ -1,0 +1,93 @@
+"""The sentences that the generator learns from: aligned pairs under a broad and a specific reason.
+
+`corpus.csv` is model-written. Any table with the same columns, such as the paper's X-Net, is read alike.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from notices.core.errors import Refused
+from notices.phrasing import placeholders
+from notices.phrasing.drafting import words
+from scoring import tables
+
+Form = Literal["education", "action"]
+FORMS: tuple[Form, ...] = ("education", "action")
+DIRECTIONS = ("any", "high", "low")
+MAX_WORDS = 23
+MAX_PAIRS = 20_000
+
+_REQUIRED = ("broad", "specific", "education", "action")
+
+
+class Label(NamedTuple):
+    """What a sentence is about. Its direction is "any" unless it is true only of high or of low values."""
+
+    broad: str
+    specific: str
+    direction: str
+    form: Form
+
+
+class Sentence(NamedTuple):
+    text: str
+    label: Label
+
+
+class Pair(NamedTuple):
+    broad: str
+    specific: str
+    direction: str
+    education: str
+    action: str
+
+    def sentence(self, form: Form) -> Sentence:
+        return Sentence(getattr(self, form), Label(self.broad, self.specific, self.direction, form))
+
+    def problem(self) -> str:
+        """Why the generator cannot learn from this pair, if it cannot."""
+        if self.direction not in DIRECTIONS:
+            return "The direction must be any, high or low."
+        for column in _REQUIRED:
+            if not words.plain(getattr(self, column)):
+                return f"The {column} cell is empty."
+        for form in FORMS:
+            text = getattr(self, form)
+            if len(words.split(text)) > MAX_WORDS:
+                return f"The {form} sentence has over {MAX_WORDS} words and punctuation marks."
+            if placeholders.used(text):
+                return f"The {form} sentence has a placeholder."
+        return ""
+
+
+def sentences(pairs: Iterable[Pair]) -> list[Sentence]:
+    """Each pair's education sentence, followed at once by its action sentence."""
+    return [pair.sentence(form) for pair in pairs for form in FORMS]
+
+
+def other(form: Form) -> Form:
+    return "action" if form == "education" else "education"
+
+
+def read(path: Path) -> tuple[Pair, ...]:
+    """Read CSV, Excel or JSON Lines. The `direction` column may be left out."""
+    table = tables.read(path, expect=_REQUIRED)
+    if missing := sorted(set(_REQUIRED) - {tables.key(column) for column in table.columns}):
+        raise Refused(f"{path.name} needs these columns: {', '.join(missing)}.")
+    pairs: list[Pair] = []
+    for row in table:
+        cells = {column: str(row.cells.get(column) or "") for column in Pair._fields}
+        pair = Pair(**cells | {"direction": cells["direction"].lower() or "any"})
+        if problem := row.problem or pair.problem():
+            raise Refused(f"{path.name}, line {row.line}: {problem}")
+        if len(pairs) == MAX_PAIRS:
+            raise Refused(f"{path.name} has over {MAX_PAIRS:,} pairs.")
+        pairs.append(pair)
+    return tuple(pairs)
+
+
+@cache
+def bundled() -> tuple[Pair, ...]:
+    return read(Path(__file__).with_name("corpus.csv"))

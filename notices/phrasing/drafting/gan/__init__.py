@@ -1,0 +1,1 @@
+"""The networks and their training. Only this package imports PyTorch, which the `drafting` extra installs."""

@@ -1,0 +1,197 @@
+"""The two things that the editor and `draft` ask for: new sentences, and a sentence in the other form."""
+
+import random
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from notices.core.errors import Refused
+from notices.phrasing import checks, starter
+from notices.phrasing.drafting import corpus, recipes, words
+from notices.phrasing.drafting.corpus import Form, Label, Sentence
+
+if TYPE_CHECKING:
+    from notices.phrasing.drafting.gan.drafter import Drafter
+    from notices.phrasing.drafting.gan.model import Written
+
+MAX_COUNT = 20
+SAMPLES = 200
+TRANSFER_NOISE = 0.1
+# Below this likeness a sentence shares little more than "the" with what was asked.
+RELATED = 0.25
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """`generator` is for the draft's record, and `note`, if there is one, for the author to read."""
+
+    candidates: list[str]
+    generator: str
+    note: str = ""
+
+
+def suggest(
+    *,
+    reason: str,
+    reason_name: str,
+    form: Form,
+    situation: str,
+    existing: Collection[str],
+    count: int = 5,
+    seed: int = 0,
+    folder: Path,
+) -> Suggestions:
+    """Up to `count` English sentences for the reason with the code `reason`, none of them in `existing`."""
+    request = _Request(reason, form, situation, existing, count, folder)
+    if request.drafter and request.labels:
+        written = request.drafter.writer.generate(list(islice(cycle(request.labels), SAMPLES)), seed=seed)
+        if offer := request.from_generator(written):
+            return offer
+    return request.from_corpus(reason_name or reason.replace("_", " "), shuffle=random.Random(seed))
+
+
+def transfer(
+    *,
+    text: str,
+    to: Form,
+    reason: str,
+    situation: str,
+    existing: Collection[str],
+    count: int = 5,
+    seed: int = 0,
+    folder: Path,
+) -> Suggestions:
+    """Up to `count` sentences in the form `to` that answer `text`. An empty `reason` is read from the text."""
+    if not words.plain(text):
+        raise Refused("Write a sentence to start from.")
+    if len(text) > (limit := max(checks.MAX_LENGTH.values())):
+        raise Refused(f"Shorten the text to {limit} characters or fewer. It has {len(text):,}.")
+    request = _Request(reason, to, situation, [*existing, text], count, folder)
+    if not reason:
+        request.read_reason_from(text)
+    if request.drafter and request.labels:
+        sources = [
+            Sentence(sentence, label._replace(form=corpus.other(to)))
+            for sentence in words.sentences(text)
+            for label in request.labels
+        ]
+        written = request.drafter.rewriter.transfer(
+            list(islice(cycle(sources), SAMPLES)), to=to, noise=TRANSFER_NOISE, seed=seed
+        )
+        if offer := request.from_generator(written):
+            return offer
+    return request.from_corpus(text)
+
+
+class _Request:
+    """What was asked for, and the tests that a candidate must pass to answer it."""
+
+    def __init__(
+        self, reason: str, form: Form, situation: str, existing: Collection[str], count: int, folder: Path
+    ) -> None:
+        from notices.phrasing.drafting.screening import screen_for
+
+        if form not in corpus.FORMS:
+            raise Refused("Choose education or action.")
+        if not 1 <= count <= MAX_COUNT:
+            raise Refused(f"Ask for 1 to {MAX_COUNT} candidates.")
+        self.reason, self.form, self.situation, self.count = reason, form, situation, count
+        for problem in self._problems(""):
+            if problem.part == "situation":
+                raise Refused(problem.message)
+        self.taken = {words.plain(part) for text in existing for part in (text, *words.sentences(text))}
+        self.drafter, self.why_untrained = _drafter(folder)
+        self.pairs = self.drafter.pairs if self.drafter else corpus.bundled()
+        self.screen = screen_for(self.pairs)
+        self.guess = ""
+
+    @property
+    def labels(self) -> list[Label]:
+        """The kinds of sentence that would do. There are none if the corpus lacks the reason."""
+        return sorted(label for label in self.screen.labels if self._wanted(label))
+
+    def read_reason_from(self, text: str) -> None:
+        if self.screen.nearest(text, self.form)[0][1] < RELATED:
+            raise Refused("This text is not like any in the corpus. Name its reason.")
+        self.reason = self.screen.classify([text])[0].specific
+        self.guess = f"The text was read as being about “{self.reason}”. Name the reason if that is wrong."
+
+    def from_generator(self, written: Sequence["Written"]) -> Suggestions | None:
+        assert self.drafter
+        # Sentences that the model wrote most often, and most surely, come first.
+        weight: dict[str, float] = {}
+        for text, probability in written:
+            weight[text] = weight.get(text, 0) + probability
+        fluent = filter(self.screen.fluent, sorted(weight, key=weight.__getitem__, reverse=True))
+        candidates = self._first(self._classified(fluent))
+        return Suggestions(candidates, self.drafter.name, self.guess) if candidates else None
+
+    def from_corpus(self, query: str, *, shuffle: random.Random | None = None) -> Suggestions:
+        near = self.screen.nearest(query, self.form)
+        if self.reason in self.screen.broad:
+            texts = [text for (text, label), _ in near if self._wanted(label)]
+            if shuffle:
+                shuffle.shuffle(texts)
+            candidates = self._first(self._classified(texts))
+            cause = self.why_untrained or "The generator wrote nothing new that passed the checks."
+            caution = ""
+        else:
+            category = self._starter.category if self._starter else None
+            candidates = self._first(
+                text
+                for (text, label), likeness in near
+                if likeness >= RELATED and label.direction == "any" and category in (None, label.broad)
+            )
+            cause = f"The generator does not know the reason “{self.reason}”."
+            caution = (
+                "They were written for other reasons, so check that the one you choose is true of this one."
+            )
+        found = ["These are the nearest corpus sentences.", caution]
+        notes = [self.guess, cause, *(found if candidates else ["No corpus sentence is left that fits."])]
+        name = f"Nearest corpus sentences {recipes.fingerprint(self.pairs)}"
+        return Suggestions(candidates, name, " ".join(filter(None, notes)))
+
+    @property
+    def _starter(self) -> starter.StarterReason | None:
+        return next((known for known in starter.reasons() if known.code == self.reason), None)
+
+    def _wanted(self, label: Label) -> bool:
+        true_here = label.direction in ("any", self.situation)
+        return label.specific == self.reason and label.form == self.form and true_here
+
+    def _classified(self, texts: Iterable[str]) -> Iterator[str]:
+        texts = list(texts)
+        labels = self.screen.classify(texts)
+        return (text for text, label in zip(texts, labels, strict=True) if self._wanted(label))
+
+    def _first(self, texts: Iterable[str]) -> list[str]:
+        fresh = {words.plain(text): text for text in texts if words.plain(text) not in self.taken}
+        # Advice, such as a high reading grade, is reason enough to leave out a sentence that nobody wrote.
+        passing = (text for text in fresh.values() if all(p.part != self.form for p in self._problems(text)))
+        return list(islice(passing, self.count))
+
+    def _problems(self, text: str) -> list[checks.Problem]:
+        return checks.check_wording(
+            statement="",
+            education=text if self.form == "education" else "",
+            action=text if self.form == "action" else "",
+            situation=self.situation,
+            language="en",
+            scored=self._starter.scored if self._starter else True,
+        )
+
+
+def _drafter(folder: Path) -> tuple["Drafter | None", str]:
+    """The trained models, or else why there are none."""
+    if not recipes.installed():
+        return None, "The generator needs the “drafting” extra, which is not installed."
+    if not (folder / recipes.WEIGHTS).exists():
+        return None, "The generator has not been trained (“reasonbook draft --train”)."
+    from notices.phrasing.drafting.gan import drafter
+
+    try:
+        return drafter.load(folder), ""
+    except Refused as error:
+        return None, str(error)

@@ -1,0 +1,85 @@
+"""Decides which candidates are fit to offer, and finds the corpus sentences nearest to a text."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from notices.phrasing import starter
+from notices.phrasing.drafting import corpus, words
+from notices.phrasing.drafting.corpus import Form, Label, Pair, Sentence
+
+# A candidate reads well if the corpus has every run of this many words in it.
+FLUENT_RUN = 4
+_STEM = 5
+
+
+class Screen:
+    """Logistic regressions for the reason, the direction and the form, fitted to one corpus."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self.sentences = corpus.sentences(pairs)
+        self.labels = {sentence.label for sentence in self.sentences}
+        self.broad = {pair.specific: pair.broad for pair in pairs}
+        texts = [sentence.text for sentence in self.sentences]
+        self._stems = TfidfVectorizer(analyzer=_stems, sublinear_tf=True)
+        self._phrases = TfidfVectorizer(analyzer=_phrases, sublinear_tf=True)
+        self._by_stem, by_phrase = self._stems.fit_transform(texts), self._phrases.fit_transform(texts)
+        _, reasons, directions, forms = zip(*(sentence.label for sentence in self.sentences), strict=True)
+        # The starter library names each reason as lenders and the law do, which friendly sentences avoid.
+        names = [(text, known.code) for known in starter.reasons() for text in _names(known)]
+        examples = [*zip(texts, reasons, strict=True), *(name for name in names if name[1] in self.broad)]
+        self._reason = _classifier().fit(
+            self._stems.transform(text for text, _ in examples), [reason for _, reason in examples]
+        )
+        self._direction = _classifier().fit(by_phrase, directions)
+        self._form = _classifier().fit(by_phrase, forms)
+        self._runs = {run for text in texts for run in _runs(text)}
+
+    def classify(self, texts: Sequence[str]) -> list[Label]:
+        if not texts:
+            return []
+        by_phrase = self._phrases.transform(texts)
+        reasons = self._reason.predict(self._stems.transform(texts)).tolist()
+        broad = [self.broad[reason] for reason in reasons]
+        directions, forms = self._direction.predict(by_phrase), self._form.predict(by_phrase)
+        return list(map(Label, broad, reasons, directions.tolist(), forms.tolist()))
+
+    def fluent(self, text: str) -> bool:
+        return self._runs.issuperset(_runs(text))
+
+    def nearest(self, text: str, form: Form) -> list[tuple[Sentence, float]]:
+        """Every sentence of this form with its pair's likeness to `text`, from 1 down to 0."""
+        likeness = (self._by_stem @ self._stems.transform([text]).T).toarray()
+        by_pair = likeness.reshape(-1, len(corpus.FORMS)).max(1)
+        of_form = self.sentences[corpus.FORMS.index(form) :: len(corpus.FORMS)]
+        return [(of_form[index], by_pair[index]) for index in np.argsort(-by_pair, kind="stable")]
+
+
+@lru_cache(maxsize=2)
+def screen_for(pairs: tuple[Pair, ...]) -> Screen:
+    return Screen(pairs)
+
+
+def _classifier() -> LogisticRegression:
+    return LogisticRegression(C=30, max_iter=500)
+
+
+def _names(reason: starter.StarterReason) -> list[str]:
+    statements = [phrase.statement for phrase in reason.phrases if phrase.language == "en"]
+    return [reason.name, *reason.keywords, *statements]
+
+
+def _stems(text: str) -> list[str]:
+    return [word[:_STEM] for word in words.plain(text)]
+
+
+def _phrases(text: str) -> list[tuple[str, ...]]:
+    marked = ("", *words.plain(text))
+    return words.runs(marked, 1) + words.runs(marked, 2)
+
+
+def _runs(text: str) -> list[tuple[str, ...]]:
+    return words.runs(("", *words.split(text), ""), FLUENT_RUN)
