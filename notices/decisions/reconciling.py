@@ -49,7 +49,8 @@ def reconcile(
         require(by, Right.VIEW_DECISIONS, creditor.pk)
     if period and period[0] > period[1]:
         raise Refused("The period ends before it starts.")
-    result, seen = Reconciliation(), set()
+    result = Reconciliation()
+    seen: set[str] = set()
     rows = _listed(source, name, creditor)
     while chunk := list(islice(rows, ROWS_PER_QUERY)):
         seen.update(reference for _, reference, _ in chunk)
