@@ -89,9 +89,9 @@ def by_reference_size(name: str, fitted: Any, applicants: pd.DataFrame, referenc
         return WoodelfExplainer(fitted, reference[:REFERENCE_ROWS]).shap_values(applicants, verbose=False)
 
     theirs = seconds(woodelf, 2)
-    difference = np.abs(
+    difference = (
         warmed(model, reference[:REFERENCE_ROWS]).explain(applicants).contributions - woodelf()
-    )
+    ).abs()
     print(
         f"{name}: with set-up, WOODELF takes {theirs:.2f} s and Reasonbook {sum(small):.2f} s "
         f"({theirs / sum(small):.1f} times), largest difference {difference.to_numpy().max():.0e}"

@@ -41,7 +41,18 @@ class Explanation:
         position = {name: index for index, name in enumerate(self.contributions.columns.tolist())}
         cited = [(position[factor.field], row) for row, factors in enumerate(ranked) for factor in factors]
         situations = iter(self._situations.describe(self._values, self.margin, cited))
-        return [[replace(factor, situation=next(situations)) for factor in factors] for factors in ranked]
+        members: dict[str, list[int]] = {}
+        for field, name in reason_names(groups).items():
+            if field in position:
+                members.setdefault(name, []).append(position[field])
+
+        def described(factor: Factor, row: int) -> Factor:
+            situation, group = next(situations), members.get(factor.name, ())
+            if any(self._situations.belies(situation, index, self._values[index, row]) for index in group):
+                return factor
+            return replace(factor, situation=situation)
+
+        return [[described(factor, row) for factor in factors] for row, factors in enumerate(ranked)]
 
     def _rank(self, cap: int | None, groups: Groups | None, keep: Collection[str]) -> list[list[Factor]]:
         fields, names = self.contributions.columns.tolist(), reason_names(groups)

@@ -17,7 +17,10 @@ Groups = Mapping[str, str] | Mapping[str, Collection[str]]
 
 @dataclass(frozen=True)
 class Factor:
-    """One reason for one applicant. `field` is its most adverse field and `situation` is that field's."""
+    """One reason for one applicant. `field` is its most adverse field.
+
+    `situation` is that field's, unless another of the reason's fields belies it.
+    """
 
     name: str
     contribution: float

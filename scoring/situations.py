@@ -67,6 +67,17 @@ class Situations:
                 situations[trials[unhelped]] = "any"
         return situations
 
+    def belies(self, situation: str, index: int, value: float) -> bool:
+        """Whether this field's value makes the situation untrue of a group that holds the field."""
+        if value != value or value in self._model.fields[index].special_codes:
+            return False
+        if situation == "blank" or situation.startswith("special:"):
+            return True
+        usual = self._usual[index]
+        return usual is not None and (
+            (situation == "high" and value < usual.lowest) or (situation == "low" and value > usual.highest)
+        )
+
     def _margins(self, values: np.ndarray) -> np.ndarray:
         """Margins, with NaN where a median falls in a gap between a scorecard's bins."""
         try:

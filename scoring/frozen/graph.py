@@ -14,7 +14,7 @@ from scoring.fields import Field
 from scoring.frozen.base import Bytes, Frozen, Unscorable
 from scoring.frozen.encoded import Encoded
 
-# No loops, no random numbers, no custom code and nothing that builds a tensor of a stated size.
+# No loops, no random numbers and no custom code.
 OPERATORS = frozenset(
     """
     Abs Add And ArgMax ArgMin ArrayFeatureExtractor BatchNormalization Binarizer Cast CastLike
@@ -27,6 +27,8 @@ OPERATORS = frozenset(
     Tanh Transpose TreeEnsembleClassifier TreeEnsembleRegressor Unsqueeze Where Xor
     """.split()  # noqa: SIM905
 )
+# These build a tensor of a stated size, which is allowed only where no applicant's values can change it.
+_SIZED_BY = {"ConstantOfShape": 0, "Expand": 1}
 # The runtime picks its order of arithmetic by the size of a batch, so every batch has this size.
 BATCH = 256
 
@@ -38,8 +40,12 @@ def require_runtime() -> None:
 
 def check_graph(model: Any) -> None:
     graph = model.graph
+    fixed = {tensor.name for tensor in graph.initializer} - {each.name for each in graph.input}
     for node in graph.node:
-        if node.op_type not in OPERATORS or node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
+        if node.op_type == "Shape" or fixed.issuperset(node.input):
+            fixed.update(node.output)
+        sized = node.op_type in _SIZED_BY and node.input[_SIZED_BY[node.op_type]] in fixed
+        if not (sized or node.op_type in OPERATORS) or node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
             raise ModelError(f"The ONNX operator {node.op_type[:60]} is not allowed in a credit model.")
     attributes = [attribute for node in graph.node for attribute in node.attribute]
     tensors = [*graph.initializer, *(t for each in attributes for t in (each.t, *each.tensors))]
@@ -93,16 +99,25 @@ class Graph(Encoded):
     def run(self, encoded: np.ndarray) -> np.ndarray:
         count = encoded.shape[1]
         padded = np.pad(encoded, ((0, 0), (0, -count % BATCH)), mode="edge") if count else encoded
-        feed, output, session = self._feed(padded), np.empty(padded.shape[1]), self._session
-        try:
-            for first in range(0, count, BATCH):
-                batch = {name: rows[first : first + BATCH] for name, rows in feed.items()}
-                (result,) = session.run([self.output], batch)
-                output[first : first + BATCH] = result.reshape(BATCH, -1)[:, self.output_column]
-        except Exception as error:
-            # The runtime's own message can quote an applicant's values.
-            raise ModelError(f"The ONNX model fails when it is run ({type(error).__name__}).") from None
+        feed, output = self._feed(padded), np.empty(padded.shape[1])
+        for first in range(0, count, BATCH):
+            rows = np.arange(first, first + BATCH)
+            scores = self._run_batch(feed, rows)
+            if scores is None:
+                # One value that the graph rejects, such as an unseen category, fails the whole batch.
+                alone = (self._run_batch(feed, np.full(BATCH, row)) for row in rows)
+                scores = np.array([np.nan if each is None else each[0] for each in alone])
+            output[rows] = scores
         return output[:count]
+
+    def _run_batch(self, feed: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | None:
+        session = self._session
+        try:
+            (result,) = session.run([self.output], {name: cells[rows] for name, cells in feed.items()})
+            return result.reshape(BATCH, -1)[:, self.output_column].astype(float)
+        except Exception:
+            # The runtime's errors share no base class, and their messages can quote an applicant's values.
+            return None
 
     def _feed(self, encoded: np.ndarray) -> dict[str, np.ndarray]:
         feed, start = {}, 0
@@ -118,6 +133,6 @@ class Graph(Encoded):
                 if each.type == "text"
                 else rows.astype(each.type)
             )
-            feed[each.name] = np.ascontiguousarray(rows[:, 0] if each.flat else rows)
+            feed[each.name] = rows[:, 0] if each.flat else rows
             start += each.width
         return feed

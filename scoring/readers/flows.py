@@ -48,9 +48,13 @@ class Flow:
         coding = {category_text(label): float(value) for label, value in pairs}
         if not self.is_raw:
             return self.then(self._lookup(coding, other))
-        for old, new in reversed(self.swaps):
+        swaps = self.swaps
+        if swaps and None in map(category_text, labels):
+            # An imputer that looks for NaN lets None through, and the encoder then learns it as a category.
+            swaps = tuple((old, new) for old, new in swaps if category_text(old))
+        for old, new in reversed(swaps):
             coding[category_text(old)] = coding.get(category_text(new), other)
-        return replace(self, coding=coding, other=other, labels=labels)
+        return replace(self, swaps=swaps, coding=coding, other=other, labels=labels)
 
     def numbered(self, labels: Sequence[Any], *, other: float) -> "Flow":
         """Code categories by their position, as pandas does, and leave a blank as it is."""
@@ -124,6 +128,6 @@ def _spell(name: str, flows: Sequence[Flow]) -> dict[str | None, Any]:
             )
         spelt |= texts
     for flow in flows:
-        spelt |= {category_text(old): old for old, _ in flow.swaps}
+        spelt = {category_text(old): old for old, _ in flow.swaps} | spelt
         spelt |= {text: text for text in flow.coding or () if text is not None and text not in spelt}
     return spelt

@@ -109,10 +109,13 @@ def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Option
         if not values.shape[1]:
             continue
         frame = _as_the_library_knows_it(values, model, reading)
-        if values is sample:
-            # A pipeline fed single precision also computes in it, which can move a value across a split.
-            narrow = [name for name in frame if getattr(options.column(name), "dtype", None) == np.float32]
-            frame = frame.astype(dict.fromkeys(narrow, np.float32))
+        # A pipeline fed single precision also computes in it, which can move a value across a split.
+        narrow = [name for name in frame if getattr(options.column(name), "dtype", None) == np.float32]
+        if values is sample and narrow:
+            frame, where = (
+                frame.astype(dict.fromkeys(narrow, np.float32)),
+                f"{where} (use float64, not float32)",
+            )
         try:
             with warnings.catch_warnings(action="ignore"):
                 theirs = np.asarray(reading.original(frame), dtype=float).reshape(len(frame))

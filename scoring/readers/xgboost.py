@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from scoring.errors import ModelError
-from scoring.frozen.steps import FLOAT32, REFUSED
+from scoring.frozen.steps import FLOAT32, REFUSED, Replace
 from scoring.frozen.trees import Tree, assemble
 from scoring.readers.flows import Flow
 from scoring.readers.predictor import Predictor, with_categories
@@ -47,11 +48,9 @@ def read_booster(booster: Any, options: Options) -> Reading:
 def read_estimator(estimator: Any, flows: Sequence[Flow], options: Options, *, sparse: bool) -> Predictor:
     booster = estimator.get_booster()
     # XGBoost takes what a sparse matrix leaves out as blank, not as zero.
-    for marker in [0.0] * sparse + [estimator.missing]:
-        if marker is not None and not math.isnan(marker):
-            flows = [flow.then(FLOAT32) if sparse else flow for flow in flows]
-            flows = [flow.swapped(marker, np.nan) for flow in flows]
-    return _read(_learner(booster), booster, flows, options, stops_early=True, missing=estimator.missing)
+    missing = np.nan if estimator.missing is None else float(estimator.missing)
+    flows = [flow.then(Replace(old=0, new=np.nan)) for flow in flows] if sparse else flows
+    return _read(_learner(booster), booster, flows, options, stops_early=True, missing=missing)
 
 
 def _learner(booster: Any) -> dict[str, Any]:
@@ -110,8 +109,11 @@ def _read(
             ]
             count = max(used, default=0) + 1
             flows[index] = flow.numbered(range(count), other=count)
-        else:
+        elif math.isnan(missing):
             flows[index] = flow.then(FLOAT32)
+        else:
+            marked = replace(flow, special=(missing,)) if flow.is_raw and missing else flow
+            flows[index] = marked.then(FLOAT32, Replace(old=float(np.float32(missing)), new=np.nan))
 
     def original(rows: Any) -> np.ndarray:
         import xgboost

@@ -221,6 +221,15 @@ def _mixing():
     return _classifier(steps, additive="probability")
 
 
+def _interactions():
+    pytest.importorskip("skl2onnx")
+    amounts = make_pipeline(
+        SimpleImputer(), preprocessing.StandardScaler(), preprocessing.PolynomialFeatures()
+    )
+    columns = make_column_transformer((amounts, NUMBERS), (preprocessing.OneHotEncoder(), TEXT))
+    return _classifier(make_pipeline(columns, linear_model.LogisticRegression()), additive="probability")
+
+
 def _to_onnx(estimator):
     from skl2onnx import convert_sklearn
     from skl2onnx.common.data_types import FloatTensorType, StringTensorType
@@ -304,6 +313,7 @@ BUILDERS = {
     "neural network": lambda: _trees(_network(), "probability"),
     "stack": _stack,
     "step that mixes fields": _mixing,
+    "interactions inside a column transformer": _interactions,
     "ONNX file": _onnx_file,
 }
 

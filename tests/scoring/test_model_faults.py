@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -188,3 +189,23 @@ def test_xgboost_categories_are_never_guessed():
 
     with pytest.raises(scoring.ModelError, match="does not store the categories of housing"):
         read_here(xgboost_reader, json.dumps(stored).encode(), sample=ROWS)
+
+
+def test_xgboosts_own_marker_for_a_blank_is_a_special_code():
+    rows = ROWS[NUMBERS].fillna(-999)
+    fitted = (
+        pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, missing=-999, n_jobs=1).fit(rows, BAD)
+    )
+
+    model = scoring.load(fitted, sample=rows, bad=1)
+
+    np.testing.assert_allclose(model.score(rows), fitted.predict_proba(rows)[:, 1], atol=1e-6)
+    assert model.fields[0].special_codes == (-999,)
+
+
+def test_a_none_that_slipped_past_the_imputer_keeps_its_own_weight():
+    rows = ROWS[["housing"]].astype(object).where(ROWS.notna(), None)
+    steps = SimpleImputer(strategy="constant", fill_value="own"), OneHotEncoder(), LogisticRegression()
+    fitted = make_pipeline(*steps).fit(rows, BAD)
+
+    np.testing.assert_allclose(scoring.load(fitted, bad=1).score(rows), fitted.predict_proba(rows)[:, 1])

@@ -260,6 +260,7 @@ def graph(body):
     ("body", "cause"),
     [
         ("risk = RandomUniformLike(late)", "RandomUniformLike is not allowed"),
+        ("size = Cast<to = 7>(late) risk = ConstantOfShape(size)", "ConstantOfShape is not allowed"),
         ("risk = Neg(late)", "not a probability"),
         ("risk = Softmax<axis = 0>(late)", "depends on the others"),
     ],
@@ -287,3 +288,12 @@ def test_a_graph_inside_a_frozen_file_is_checked_again():
     assert scoring.load(model.to_bytes()).score(pd.DataFrame({"late": [0]})).tolist() == [0.5]
     with refused("not allowed"):
         scoring.load(archive.pack("model", json.dumps(header), {"onnx": swapped}))
+
+
+def test_a_value_that_a_graph_rejects_is_blamed_on_its_own_row():
+    with pytest.raises(scoring.InputError) as refusal:
+        frozen("interactions inside a column transformer").score(
+            ROWS[:3].assign(housing=["own", "own", "boat"])
+        )
+
+    assert refusal.value.row == 2
