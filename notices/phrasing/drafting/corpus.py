@@ -85,6 +85,8 @@ def read(path: Path) -> tuple[Pair, ...]:
         if len(pairs) == MAX_PAIRS:
             raise Refused(f"{path.name} has over {MAX_PAIRS:,} pairs.")
         pairs.append(pair)
+    if not pairs:
+        raise Refused(f"{path.name} has no sentences.")
     return tuple(pairs)
 
 

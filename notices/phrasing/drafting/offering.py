@@ -63,7 +63,7 @@ def transfer(
     seed: int = 0,
     folder: Path,
 ) -> Suggestions:
-    """Up to `count` sentences in the form `to` that answer `text`. An empty `reason` is read from the text."""
+    """Up to `count` sentences in the form `to` that answer `text`. An empty `reason` is read from it."""
     if not words.plain(text):
         raise Refused("Write a sentence to start from.")
     if len(text) > (limit := max(checks.MAX_LENGTH.values())):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -31,11 +33,11 @@ class Screen:
         # The starter library names each reason as lenders and the law do, which friendly sentences avoid.
         names = [(text, known.code) for known in starter.reasons() for text in _names(known)]
         examples = [*zip(texts, reasons, strict=True), *(name for name in names if name[1] in self.broad)]
-        self._reason = _classifier().fit(
+        self._reason = _fitted(
             self._stems.transform(text for text, _ in examples), [reason for _, reason in examples]
         )
-        self._direction = _classifier().fit(by_phrase, directions)
-        self._form = _classifier().fit(by_phrase, forms)
+        self._direction = _fitted(by_phrase, directions)
+        self._form = _fitted(by_phrase, forms)
         self._runs = {run for text in texts for run in _runs(text)}
 
     def classify(self, texts: Sequence[str]) -> list[Label]:
@@ -63,8 +65,10 @@ def screen_for(pairs: tuple[Pair, ...]) -> Screen:
     return Screen(pairs)
 
 
-def _classifier() -> LogisticRegression:
-    return LogisticRegression(C=30, max_iter=500)
+def _fitted(features: csr_matrix, classes: Sequence[str]) -> LogisticRegression | DummyClassifier:
+    # A corpus with no direction column has only one direction, which a regression refuses to fit.
+    classifier = LogisticRegression(C=30, max_iter=500) if len(set(classes)) > 1 else DummyClassifier()
+    return classifier.fit(features, classes)
 
 
 def _names(reason: starter.StarterReason) -> list[str]:

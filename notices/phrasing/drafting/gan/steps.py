@@ -84,7 +84,7 @@ class Trainer:
         return torch.stack(losses).mean()
 
     def _adversaries_step(self, real: Tensor, labels: Tensor) -> None:
-        """The Wasserstein critic with a gradient penalty, and the classifiers that the others work against."""
+        """The Wasserstein critic with a gradient penalty, and the classifiers to be fooled."""
         model = self.model
         with torch.no_grad():
             fake = model.generator(labels, self.random)
@@ -103,8 +103,8 @@ class Trainer:
         fake = model.generator(labels, self.random)
         loss = SPREAD * model.generator.noise.penalty() - model.critic(fake, labels).mean()
         if self.variant.labelers:
-            # Pleasing the labeler alone would collapse each reason to one code. The anti-labeler, which learns
-            # from generated codes, punishes that, and fades as in CausalGAN (Kocaoglu and others, 2018).
+            # Pleasing the labeler alone would collapse each reason to one code. The anti-labeler learns from
+            # generated codes and punishes that. It fades as in CausalGAN (Kocaoglu and others, 2018).
             loss = loss + GUIDANCE * model.labeler.loss(fake, labels)
             loss = loss - GUIDANCE * remaining * model.anti_labeler.loss(fake, labels)
         self._descend("generator", loss)

@@ -1,0 +1,134 @@
+"""What is offered, from the corpus alone and from trained weights."""
+
+import hashlib
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from notices.core.errors import Refused
+from notices.phrasing import drafting
+from notices.phrasing.drafting import corpus, recipes
+from notices.phrasing.drafting.screening import screen_for
+
+
+def suggest(folder, reason="savings", **changes):
+    asked = {"reason_name": "", "form": "action", "situation": "low", "existing": []} | changes
+    return drafting.suggest(reason=reason, folder=folder, **asked)
+
+
+def transfer(folder, text, **changes):
+    asked = {"to": "action", "reason": "savings", "situation": "low", "existing": []} | changes
+    return drafting.transfer(text=text, folder=folder, **asked)
+
+
+def written_for(reason, form, directions=("any", "high", "low")):
+    pairs = (pair for pair in corpus.bundled() if pair.specific == reason and pair.direction in directions)
+    return {getattr(pair, form) for pair in pairs}
+
+
+def test_without_the_extra_corpus_sentences_are_offered_and_named_as_such(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    offer = suggest(tmp_path)
+    assert len(offer.candidates) == 5
+    assert set(offer.candidates) <= written_for("savings", "action")
+    assert "“drafting” extra" in offer.note
+    assert "nearest corpus sentences" in offer.note
+    assert offer.generator.startswith("Nearest corpus sentences")
+
+
+@pytest.mark.parametrize(
+    ("situation", "true_there"),
+    [("high", ["any", "high"]), ("low", ["any", "low"]), ("any", ["any"]), ("special:-9", ["any"])],
+)
+def test_only_sentences_true_of_the_situation_are_offered(tmp_path, situation, true_there):
+    offer = suggest(tmp_path, "loan_amount", form="education", situation=situation, count=20)
+    assert len(offer.candidates) >= 5
+    assert set(offer.candidates) <= written_for("loan_amount", "education", true_there)
+
+
+def test_a_sentence_in_the_library_is_not_offered_however_it_is_typed(tmp_path):
+    first, second, *rest = suggest(tmp_path).candidates
+    again = suggest(tmp_path, existing=[f"{first} Call us.", second.upper().rstrip(".")])
+    assert again.candidates[:3] == rest
+
+
+def test_a_used_up_reason_says_so(tmp_path):
+    offer = suggest(tmp_path, existing=written_for("savings", "action"))
+    assert offer.candidates == []
+    assert "No corpus sentence is left" in offer.note
+
+
+def test_an_unknown_reason_is_named_and_gets_only_related_sentences(tmp_path):
+    offer = suggest(tmp_path, "r17", reason_name="Emergency fund")
+    assert "does not know the reason “r17”" in offer.note
+    assert "Keep an emergency fund in its own account." in offer.candidates
+    assert suggest(tmp_path, "r18", reason_name="Zodiac").candidates == []
+
+
+def test_a_text_without_a_reason_is_answered_on_its_own_subject(tmp_path):
+    offer = transfer(tmp_path, "The bureau says that your file is frozen.", reason="", situation="any")
+    assert offer.candidates[0] == "Call the credit bureau if your file should not be frozen."
+    assert "frozen_credit_file" in offer.note
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "cause"),
+    [
+        (" . ", {}, "Write a sentence"),
+        ("word " * 101, {}, "500 characters"),
+        ("Zebras yodel.", {"reason": ""}, "Name its reason"),
+        ("Save more.", {"to": "poem"}, "education or action"),
+        ("Save more.", {"situation": "sideways"}, "Choose any, high, low"),
+        ("Save more.", {"count": 0}, "1 to 20"),
+    ],
+)
+def test_a_bad_request_is_refused_with_the_cause(tmp_path, text, changes, cause):
+    with pytest.raises(Refused, match=cause):
+        transfer(tmp_path, text, **changes)
+
+
+def test_a_spliced_sentence_is_fluent_only_if_its_seam_is_in_the_corpus():
+    screen = screen_for(corpus.bundled())
+    assert screen.fluent("Low income weighed against this request.")
+    assert not screen.fluent("Low income weighed against this request back.")
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, notices.phrasing.drafting; print({'torch', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_trained_weights_write_for_the_asked_reason_and_are_named_by_their_hash(trained_folder):
+    offer = suggest(trained_folder)
+    digest = hashlib.sha256((trained_folder / recipes.WEIGHTS).read_bytes()).hexdigest()
+    assert (offer.generator, offer.note) == (f"Conditional GAN {digest[:16]}", "")
+    assert set(offer.candidates) <= written_for("savings", "action")
+    assert suggest(trained_folder) == offer
+    assert not set(offer.candidates) & set(suggest(trained_folder, existing=offer.candidates).candidates)
+
+
+def test_trained_weights_turn_a_sentence_into_its_own_action(trained_folder, few_pairs):
+    pair = next(pair for pair in few_pairs if pair.specific == "savings")
+    offer = transfer(trained_folder, pair.education, situation=pair.direction)
+    assert offer.generator.startswith("Conditional GAN")
+    assert pair.action in offer.candidates
+
+
+def test_a_promise_is_not_offered_even_if_the_generator_learned_it(tiny, tmp_path):
+    from notices.phrasing.drafting.gan import drafter
+
+    pair = corpus.Pair("cash_flow", "savings", "any", "Savings matter.", "Save and you will be approved.")
+    settings = replace(tiny, epochs=40)
+    trained = drafter.train(pairs=[pair] * 6, settings=settings, folder=tmp_path, progress=lambda *_: None)
+    assert trained.rewriter.transfer([pair.sentence("education")], to="action")[0].text == pair.action
+    assert transfer(tmp_path, pair.education).candidates == []
+
+
+@pytest.mark.usefixtures("extra")
+def test_damaged_weights_fall_back_and_say_how_to_mend_them(tmp_path):
+    (tmp_path / recipes.WEIGHTS).write_bytes(b"half a file")
+    offer = suggest(tmp_path)
+    assert offer.candidates
+    assert "damaged" in offer.note
