@@ -112,7 +112,7 @@ class Evaluation:
 
 def table(rows: dict[str, list[Scores]]) -> str:
     """Markdown, with the mean and the standard deviation over seeds in each cell."""
-    columns = list(max((run for runs in rows.values() for run in runs), key=len))
+    columns = list({column: None for runs in rows.values() for run in runs for column in run})
     lines = [["Model", *columns], ["---"] * (1 + len(columns))]
     for name, runs in rows.items():
         lines.append([name, *(_cell([run[column] for run in runs if column in run]) for column in columns)])
