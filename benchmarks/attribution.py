@@ -133,7 +133,7 @@ def main() -> None:
     for name, fitted in boosted.items():
         by_reference_size(name, fitted, applicants, reference)
     deep = scoring.load(RandomForestClassifier(random_state=0).fit(*training), bad=1).to_bytes()
-    for size in (REFERENCE_ROWS, 2_000):
+    for size in (REFERENCE_ROWS, 2_000, ROWS):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             result = fresh.submit(explain_deep_forest, deep, applicants[:100], reference[:size]).result()
         print(f"Random forest, 100 trees, unlimited depth, 100 applicants, {size:,} reference rows: {result}")
