@@ -42,9 +42,9 @@ class Explanation:
         cited = [(position[factor.field], row) for row, factors in enumerate(ranked) for factor in factors]
         situations = iter(self._situations.describe(self._values, self.margin, cited))
         members: dict[str, list[int]] = {}
-        for field, name in reason_names(groups).items():
-            if field in position:
-                members.setdefault(name, []).append(position[field])
+        for member, name in reason_names(groups).items():
+            if member in position:
+                members.setdefault(name, []).append(position[member])
 
         def described(factor: Factor, row: int) -> Factor:
             situation, group = next(situations), members.get(factor.name, ())
