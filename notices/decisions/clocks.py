@@ -1,5 +1,6 @@
 """When each notice is due under 12 CFR 1002.9, in calendar days that no weekend extends."""
 
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from itertools import takewhile
 
@@ -11,13 +12,33 @@ TO_NOTIFY = timedelta(days=30)
 AFTER_COUNTEROFFER = timedelta(days=90)
 TO_ASK = timedelta(days=60)
 TO_ANSWER = timedelta(days=30)
+TO_RESPOND = timedelta(days=7)  # our least, for the "reasonable period" of 1002.9(c)(2)
 TO_CORRECT = timedelta(days=10)  # 1002.16(c) says only "as soon as possible"
 
 
-def notice_deadline(dossier: Dossier, decision: Decision) -> date | None:
-    """The earliest deadline of the decision and of those it amends, so an amendment restarts nothing."""
-    chain = takewhile(lambda earlier: earlier.outcome != Outcome.OVERTURNED, dossier.amended(decision))
+def notice_deadline(dossier: Dossier, decision: Decision, notified: Collection[Decision] = ()) -> date | None:
+    """The earliest deadline of the decision and of those it amends, so an amendment restarts nothing.
+
+    Only a request for information that is among the `notified` stopped its clock, under (c)(2).
+    """
+
+    def runs_on(link: Decision) -> bool:
+        was_met = link.outcome == Outcome.INCOMPLETE != decision.outcome and link in notified
+        return link.outcome != Outcome.OVERTURNED and not was_met
+
+    chain = takewhile(runs_on, dossier.amended(decision))
     return min(filter(None, (_own_deadline(dossier, link) for link in chain)), default=None)
+
+
+def unmet_deadlines(dossier: Dossier, decision: Decision, notified: Collection[Decision]) -> Iterator[date]:
+    """A counteroffer or a request for information that never went leaves its clock to what ended it."""
+    for earlier in dossier.standing:
+        if earlier.mode != Mode.LIVE or dossier.ended_by(earlier) is not decision:
+            continue
+        stayed_incomplete = earlier.outcome == Outcome.INCOMPLETE and not decision.completed_date
+        went = any(version in notified for version in dossier.versions(earlier))
+        if (stayed_incomplete or earlier.outcome == Outcome.COUNTEROFFER) and not went:
+            yield from filter(None, [notice_deadline(dossier, earlier)])
 
 
 def decision_deadline(dossier: Dossier) -> date | None:
@@ -25,7 +46,16 @@ def decision_deadline(dossier: Dossier) -> date | None:
     standing = [decision for decision in dossier.standing if decision.mode == Mode.LIVE]
     if not standing or standing[-1].outcome != Outcome.PENDING:
         return None
-    return notice_deadline(dossier, standing[-1])
+    pending = standing[-1]
+    # Where an application is decided on the day it comes in, the two rows may arrive in either order.
+    since = pending.completed_date or pending.received_date
+    if any(
+        step.decided_date == since
+        for step in standing
+        if step.outcome not in UNDECIDED | {Outcome.OVERTURNED}
+    ):
+        return None
+    return notice_deadline(dossier, pending)
 
 
 def add_business_days(start: date, days: int) -> date:
@@ -40,9 +70,9 @@ def _own_deadline(dossier: Dossier, decision: Decision) -> date | None:
     if decision.outcome in ON_ACCOUNT:  # (a)(1)(iii)
         return decision.decided_date and decision.decided_date + TO_NOTIFY
 
-    position = next(index for index, other in enumerate(dossier.decisions) if other is decision)
-    earlier = dossier.decisions[:position][::-1]
-    if decision.outcome == Outcome.DENIED and earlier and not decision.supersedes:
+    original = dossier.versions(decision)[-1]
+    earlier = dossier.decisions[: dossier.arrival(original)][::-1]
+    if decision.outcome == Outcome.DENIED and earlier and not original.supersedes:
         offer = earlier[0]
         if offer.outcome == Outcome.COUNTEROFFER and offer.decided_date:  # (a)(1)(iv)
             return offer.decided_date + AFTER_COUNTEROFFER

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import takewhile
 from typing import Self
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from notices.decisions.models import Applicant, Application, Contact, Decision
+from notices.decisions.models import Applicant, Application, Contact, Decision, RefusedRow
 from notices.decisions.outcomes import Mode, Outcome
 
 # What makes a decision's notice needless when it comes later, even without naming that decision.
 ENDED_BY: dict[str, set[str]] = {
-    Outcome.DENIED: {Outcome.APPROVED},
+    Outcome.DENIED: {Outcome.APPROVED, Outcome.DENIED},
     Outcome.COUNTEROFFER: {Outcome.ACCEPTED, Outcome.APPROVED, Outcome.DENIED},
     Outcome.INCOMPLETE: {Outcome.APPROVED, Outcome.DENIED, Outcome.COUNTEROFFER, Outcome.WITHDRAWN},
 }
@@ -23,11 +24,16 @@ class Dossier:
     applicants: dict[str, Applicant] = field(default_factory=dict)
     contacts: list[Contact] = field(default_factory=list)  # oldest first
     decisions: list[Decision] = field(default_factory=list)  # as they arrived
+    has_refused_rows: bool = False
 
     @classmethod
     def read(cls, applications: QuerySet[Application]) -> list[Self]:
         """Four queries, however many applications."""
-        dossiers = {row.pk: cls(row) for row in applications.select_related("key", "product", "creditor")}
+        waiting = RefusedRow.objects.filter(
+            creditor=OuterRef("creditor"), reference=OuterRef("reference"), resolved_at=None
+        )
+        rows = applications.select_related("key", "product", "creditor").annotate(refused=Exists(waiting))
+        dossiers = {row.pk: cls(row, has_refused_rows=row.refused) for row in rows}
         if not dossiers:
             return []
         people = {}
@@ -55,6 +61,16 @@ class Dossier:
         """12 CFR 1002.2(e): a guarantor is no applicant for the purpose of notices."""
         return [applicant for applicant in self.applicants.values() if not applicant.is_guarantor]
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """A row that may amend or overturn one of its decisions was refused, and still waits."""
+        if not self.has_refused_rows:
+            return False
+        waiting = self.application.creditor.refused_rows.filter(
+            reference=self.application.reference, resolved_at=None
+        )
+        return any(row.may_undo_a_decision for row in waiting.select_related("key"))
+
     def contacts_of(self, party: str) -> list[Contact]:
         return [contact for contact in self.contacts if contact.applicant.party == party]
 
@@ -75,14 +91,19 @@ class Dossier:
             if decision.label not in superseded:
                 # A late copy of "no decision yet" must not look newer than a decision.
                 is_pending = decision.outcome == Outcome.PENDING
-                dated.append(
-                    (
-                        (decision.completed_date or decision.received_date or made) if is_pending else made,
-                        decision,
-                    )
-                )
-                made = max(made, dated[-1][0])
+                day = (decision.completed_date or decision.received_date or made) if is_pending else made
+                # Within a day an acceptance follows its offer, and an amendment keeps its original's place.
+                place = decision.outcome == Outcome.ACCEPTED, self.arrival(self.versions(decision)[-1])
+                dated.append(((day, place), decision))
+                made = max(made, day)
         return [decision for _, decision in sorted(dated, key=lambda pair: pair[0])]
+
+    def arrival(self, decision: Decision) -> int:
+        return next(index for index, other in enumerate(self.decisions) if other is decision)
+
+    def versions(self, decision: Decision) -> list[Decision]:
+        """The decision, then those that it amends without changing the outcome."""
+        return list(takewhile(lambda earlier: earlier.outcome == decision.outcome, self.amended(decision)))
 
     def amended(self, decision: Decision) -> list[Decision]:
         """The decision, then each one that it supersedes in turn."""

@@ -40,6 +40,7 @@ CAUSES = {
     "no_date": Cause("No date", Remedy.DECISION),
     "no_address": Cause("No name or address", Remedy.DECISION),
     "address_too_long": Cause("Address too long for the envelope", Remedy.DECISION),
+    "refused_row": Cause("A change to it was refused", Remedy.DECISION),
     "crash": Cause("Stops the worker", Remedy.DECISION),
     "future_date": Cause("Dated in the future", Remedy.TIME),
     "missing_glyph": Cause("Characters that no font can print", Remedy.TIME),

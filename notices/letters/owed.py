@@ -12,7 +12,7 @@ from notices.core import ledger
 from notices.decisions import clocks
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Applicant, ApplicantRequest, Decision
-from notices.decisions.outcomes import Mode, Outcome
+from notices.decisions.outcomes import ADVERSE, Mode, Outcome
 from notices.letters import gathering
 from notices.letters.models import Kind, Notice, NoticeStatus, State
 from notices.letters.models.notice import WITHOUT_REASONS
@@ -21,6 +21,7 @@ from notices.letters.states import mark_outdated, move
 from notices.phrasing.rulebook import Rulebook
 
 NOT_OWED = "not_owed"
+AWAIT_RESPONSE = {Kind.COUNTEROFFER, Kind.OFFER, Kind.INCOMPLETE}
 KIND_OF: dict[str, Kind] = {
     Outcome.DENIED: Kind.DENIAL,
     Outcome.INCOMPLETE: Kind.INCOMPLETE,
@@ -130,26 +131,55 @@ def _owed(dossier: Dossier, notices: list[Notice], rulebook: Rulebook) -> Iterat
                 and notice.status.may_have_arrived
             ]
             kinds = [] if ending else _kinds(decision, applicant, dossier, notices, rulebook)
-            earlier = [notice for notice in told if notice.decision != decision]
+            earlier = [n for n in told if n.decision != decision and n.kind != Kind.STATEMENT_OF_REASONS]
             for kind in kinds:
                 corrects = earlier[-1] if earlier and kind != Kind.COUNTEROFFER_LAPSED else None
                 # An amendment that changes the kind of notice is news, and corrects only what it contradicts.
                 if corrects and corrects.kind == Kind.INCOMPLETE and kind != Kind.INCOMPLETE:
                     corrects = None
                 yield Owed(decision, applicant, kind, corrects)
-            # A counteroffer that is accepted or declined was true when it was sent, and needs no reversal.
-            stays_true = ending and decision.outcome == Outcome.COUNTEROFFER
-            if told and not kinds and not stays_true and told[-1].kind not in WITHOUT_REASONS:
-                yield Owed(ending or decision, applicant, Kind.REVERSAL, told[-1])
+            if not kinds:
+                yield from _reversal(told, ending or decision, notices, is_later=ending is not None)
+    yield from _statements(dossier, notices)
 
+
+def _reversal(told: list[Notice], news: Decision, notices: list[Notice], *, is_later: bool) -> Iterator[Owed]:
+    """Withdraws the last adverse notice that one applicant was told, if the `news` makes it untrue."""
+    told = [notice for notice in told if notice.kind != Kind.REVERSAL]
+    told = [notice for notice in told if notice.kind != Kind.STATEMENT_OF_REASONS] or told
+    if not told or told[-1].kind in WITHOUT_REASONS or news.outcome == Outcome.DENIED:
+        return
+    last = told[-1]
+    # A counteroffer that is taken up or bettered was true when it was sent.
+    was_offer = last.decision.outcome == Outcome.COUNTEROFFER and last.kind != Kind.COUNTEROFFER_LAPSED
+    if was_offer and (is_later or news.outcome == Outcome.ACCEPTED):
+        return
+    # One that has left stays the only one, however the news is amended since.
+    left = (
+        n for n in notices if n.kind == Kind.REVERSAL and n.corrects == last and n.status.may_have_arrived
+    )
+    yield Owed(next((notice.decision for notice in left), news), last.applicant, Kind.REVERSAL, last)
+
+
+def _statements(dossier: Dossier, notices: list[Notice]) -> Iterator[Owed]:
     standing = {
         earlier.pk: decision for decision in dossier.standing for earlier in dossier.amended(decision)
     }
     for request in dossier.application.applicantrequests.filter(kind=ApplicantRequest.Kind.REASONS):
         decision = standing[request.decision_id]
-        if decision.outcome in {*KIND_OF, Outcome.COUNTEROFFER} - {Outcome.INCOMPLETE}:
-            applicant = next(person for person in dossier.recipients if person.pk == request.applicant_id)
-            yield Owed(decision, applicant, Kind.STATEMENT_OF_REASONS, deadline=request.deadline)
+        ending = dossier.ended_by(decision)
+        if decision.outcome not in ADVERSE or (ending and ending.outcome == Outcome.APPROVED):
+            continue
+        applicant = next(person for person in dossier.recipients if person.pk == request.applicant_id)
+        amended = dossier.amended(decision)[1:]
+        told = (
+            notice
+            for notice in reversed(notices)
+            if (notice.applicant, notice.kind) == (applicant, Kind.STATEMENT_OF_REASONS)
+            and notice.decision in amended
+            and notice.status.may_have_arrived
+        )
+        yield Owed(decision, applicant, Kind.STATEMENT_OF_REASONS, next(told, None), request.deadline)
 
 
 def _kinds(
@@ -170,9 +200,15 @@ def _kinds(
 def _set_clock(
     notice: Notice, owed: Owed, dossier: Dossier, notices: list[Notice], rulebook: Rulebook
 ) -> None:
-    deadline = owed.deadline or _deadline(notice, dossier, notices, rulebook)
+    if notice.corrects and (notice.corrects.status.sent_date or notice.kind == Kind.REVERSAL):
+        deadline: date | None = rulebook.creditor.date_at(notice.opened_at) + clocks.TO_CORRECT
+    else:
+        deadline = owed.deadline or _deadline(notice, dossier, notices, rulebook)
+    arrive_by = deadline
+    if deadline and notice.kind in AWAIT_RESPONSE and (respond_by := notice.decision.details.respond_by_date):
+        arrive_by = min(deadline, respond_by - clocks.TO_RESPOND)
     policy = rulebook.policies.get(dossier.application.product_id)
-    mail_by = deadline and deadline - timedelta(days=policy.mailing_days if policy else 0)
+    mail_by = arrive_by and arrive_by - timedelta(days=policy.mailing_days if policy else 0)
     status = notice.status
     if (status.deadline, status.mail_by) != (deadline, mail_by):
         status.deadline, status.mail_by = deadline, mail_by
@@ -186,13 +222,13 @@ def offer_sent_date(decision: Decision, notices: list[Notice]) -> date | None:
 
 def _deadline(notice: Notice, dossier: Dossier, notices: list[Notice], rulebook: Rulebook) -> date | None:
     decision = notice.decision
-    if notice.corrects and (notice.corrects.status.sent_date or notice.kind == Kind.REVERSAL):
-        return rulebook.creditor.date_at(notice.opened_at) + clocks.TO_CORRECT
     if notice.kind == Kind.COUNTEROFFER_LAPSED:
         offered = filter(None, (offer_sent_date(link, notices) for link in dossier.amended(decision)))
         start = min(offered, default=decision.decided_date)
         return start and start + clocks.AFTER_COUNTEROFFER
-    deadline = clocks.notice_deadline(dossier, decision)
+    notified = [other.decision for other in notices if other.status.sent_date]
+    deadline = clocks.notice_deadline(dossier, decision, notified)
+    deadline = deadline and min([deadline, *clocks.unmet_deadlines(dossier, decision, notified)])
     decided = min(filter(None, (link.decided_date for link in dossier.amended(decision))), default=None)
     if deadline and decided and rulebook.approved_profile and notice.kind not in WITHOUT_REASONS:
         for key in rulebook.approved_profile.state_additions:

@@ -50,6 +50,10 @@ def prepare(*, notice: Notice, dossier: Dossier, rulebook: Rulebook, render: boo
         prepared.content = LetterContent(facts=facts, letter=compose(gathered.facts))
         prepared.wordings = gathered.wordings
         if not notice.status.is_shadow:
+            if dossier.is_in_doubt:
+                raise Hold(
+                    "refused_row", "A row that may change this decision was refused. Mend or dismiss it."
+                )
             _check_may_go(notice, prepared.reasons, rulebook)
         if render and not _is_issued(notice, prepared, dossier, rulebook):
             prepared.pdf = layout.to_pdf(prepared.content.letter)

@@ -21,9 +21,11 @@ def disclosures(
     reports: dict[str, tuple[schema.Report, ...]] = dict(details.reports.items())
     used: dict[str, bool] = dict(details.report_used.items())
     # Silence holds, so that a column missing from a file cannot drop a disclosure.
-    if party not in reports and used.get(party, policy.uses_reports):
-        message = f"Name the bureau, or say that no report was used ({party_label(party).lower()})."
-        raise Hold("silent_on_reports", message)
+    # With no report of their own, the recipient's only FCRA paragraph would be about the others'.
+    for person in [] if party in reports else [party, *(other.party for other in dossier.recipients)]:
+        if person not in reports and used.get(person, policy.uses_reports):
+            message = f"Name the bureau, or say that no report was used ({party_label(person).lower()})."
+            raise Hold("silent_on_reports", message)
     own = tuple(_report(report, language, policy, rulebook) for report in reports.get(party, ()))
     others = [
         _bureau(report.bureau, rulebook)

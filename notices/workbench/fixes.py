@@ -23,6 +23,7 @@ _SET_UP = {
     ("library", "Add the wording"): ["missing_wording"],
     ("rule_table", "Map the code"): ["unknown_code"],
     ("bureaus", "Open the bureaus"): ["unknown_bureau", "unknown_factor"],
+    ("refused_rows", "Open the refused rows"): ["refused_row"],
 }
 SET_UP_PAGES = {cause: place for place, causes in _SET_UP.items() for cause in causes}
 

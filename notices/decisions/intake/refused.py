@@ -9,7 +9,7 @@ from notices.core import ledger
 from notices.core.models import DataKey, User
 from notices.core.rights import Right, require
 from notices.decisions.intake.rows import Incoming, Receipt
-from notices.decisions.models import RefusedRow
+from notices.decisions.models import Docket, RefusedRow
 from notices.decisions.models.decision import Refusal
 from notices.decisions.outcomes import Outcome
 from notices.decisions.schema import plain_word
@@ -37,10 +37,10 @@ def update_queue(
         if (row.reference, row.outcome) in stored:
             _resolve(row, "refused_row.mended", by=by, now=now)
 
-    already = {(row.reference, row.refusal.faults) for row in waiting if not row.resolved_at}
+    already = {_identity(row) for row in waiting if not row.resolved_at}
     new = []
     for incoming, receipt in zip(rows, receipts, strict=True):
-        if receipt.status == "refused" and (receipt.reference, tuple(receipt.faults)) not in already:
+        if receipt.status == "refused":
             outcome = plain_word(str(incoming.cells.get("outcome")))
             new.append(
                 RefusedRow(
@@ -53,17 +53,32 @@ def update_queue(
                     key=DataKey.generate(),
                 ).seal(Refusal(cells=incoming.cells, faults=tuple(receipt.faults)))
             )
-    if new:
+    if new := [row for row in new if _identity(row) not in already]:
         DataKey.objects.bulk_create(row.key for row in new)
         RefusedRow.objects.bulk_create(new)
         ledger.log("intake.refused", creditor, by=by, now=now, rows=len(new))
+        _recheck_notices(new, creditor, now)
 
 
 @transaction.atomic
 def dismiss(*, row: RefusedRow, by: User, now: datetime) -> None:
     """Take a row off the queue because no notice is owed for it."""
     require(by, Right.OPERATE, row.creditor_id)
+    _recheck_notices([row], row.creditor, now)
     _resolve(row, "refused_row.dismissed", by=by, now=now)
+
+
+def _identity(row: RefusedRow) -> tuple[object, ...]:
+    """The same row sent again waits once. Another decision with the same fault waits beside it."""
+    ids = (str(row.refusal.cells.get(name) or "") for name in ("decision_id", "supersedes"))
+    return row.reference, row.outcome, *ids, row.refusal.faults
+
+
+def _recheck_notices(rows: Sequence[RefusedRow], creditor: Creditor, now: datetime) -> None:
+    """An application's notices are held while a row that may undo its decision waits."""
+    if references := {row.reference for row in rows if row.may_undo_a_decision}:
+        applications = creditor.applications.filter(reference__in=references)
+        Docket.reopen(applications.values_list("pk", flat=True), now=now)
 
 
 def _resolve(row: RefusedRow, event: str, *, by: ledger.Actor, now: datetime) -> None:

@@ -1,5 +1,6 @@
 """Which decisions may join an application, and when one is a repeat."""
 
+from datetime import date
 from typing import Any
 
 from notices.decisions.dossier import Dossier
@@ -46,11 +47,19 @@ def check_inputs(submission: Submission, model: ModelVersion) -> None:
             raise RowRefused(name, f"The model “{model}” needs a number here.")
 
 
-def check_repeat(stored: Decision, submission: Submission, model: ModelVersion | None) -> None:
+def check_repeat(
+    stored: Decision, submission: Submission, model: ModelVersion | None, live_date: date | None
+) -> None:
     """Refuse a submission that reuses a decision's id and says something else."""
-    amend = f"To change it, send the row again with supersedes “{stored.label}”."
+    new_id = "a new decision_id and " if submission.decision_id else ""
+    amend = f"To change it, send the row again with {new_id}supersedes “{stored.label}”."
     if stored.mode == Mode.SHADOW and submission.mode == Mode.LIVE:
         raise RowRefused("mode", f"This decision was stored in shadow mode, so no notice went. {amend}")
+    # What was decided before the product went live was another system's to send.
+    is_ours = live_date and stored.decided_date and stored.decided_date >= live_date
+    owes = stored.outcome in ADVERSE | {Outcome.INCOMPLETE}
+    if stored.mode == Mode.HISTORY and submission.mode == Mode.LIVE and is_ours and owes:
+        raise RowRefused("mode", f"This decision was stored as history, so no notice went. {amend}")
     was = {name: getattr(stored, name) for name in ("outcome", "decider", *DATES)}
     now = {name: getattr(submission, name) for name in was}
     was |= {"model": stored.model_label.casefold(), **_facts(stored.details, model)}
@@ -98,7 +107,7 @@ def check_new(submission: Submission, dossier: Dossier) -> None:
     if submission.outcome == Outcome.PENDING and not (submission.received_date or submission.completed_date):
         raise RowRefused("received_date", "An application that awaits a decision needs a date for its clock.")
     # 12 CFR 1002.9(e): without the applicant's word, only an approved application may be deemed withdrawn.
-    approved = any(other.outcome == Outcome.APPROVED for other in dossier.decisions)
+    approved = any(other.outcome == Outcome.APPROVED for other in dossier.standing)
     if submission.outcome == Outcome.WITHDRAWN and not (submission.withdrawal_statement or approved):
         raise RowRefused(
             "withdrawal_statement", "Record how the applicant withdrew. Silence is no withdrawal."

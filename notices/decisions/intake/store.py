@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from functools import cached_property
 from itertools import islice
 
 from django.db import IntegrityError, transaction
@@ -21,7 +22,7 @@ from notices.decisions.models import Applicant, Application, Contact, Decision, 
 from notices.decisions.models.decision import Fault
 from notices.decisions.outcomes import ADVERSE, UNDECIDED, Mode
 from notices.decisions.schema import ContactDetails, Submission
-from notices.lenders.models import Creditor, Product
+from notices.lenders.models import Creditor, Product, ProductPolicy
 
 ROWS_PER_BATCH = 500
 ROWS_AHEAD_OF_BULK = 10  # a batch this small is somebody waiting, and goes before any backlog
@@ -75,6 +76,11 @@ class Batch:
         self.products = {product.code.casefold(): product for product in self.creditor.products.all()}
         self.models = {version.label.casefold(): version for version in self.creditor.model_versions.all()}
 
+    @cached_property
+    def live_dates(self) -> dict[int, date | None]:
+        policies = ProductPolicy.in_effect(self.now).filter(product__creditor=self.creditor)
+        return dict(policies.values_list("product", "live_date"))
+
     def known(self, chunk: Sequence[Incoming]) -> QuerySet[Application]:
         references = {row.reference for row in chunk} - self.dossiers.keys()
         return self.creditor.applications.filter(reference__in=references)
@@ -106,7 +112,7 @@ class Batch:
         label = rules.label_of(submission)
         stored = dossier.decision(label)
         if stored:
-            rules.check_repeat(stored, submission, model)
+            rules.check_repeat(stored, submission, model, self.live_dates.get(dossier.application.product_id))
         else:
             if model:
                 rules.check_inputs(submission, model)

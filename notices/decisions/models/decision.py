@@ -77,3 +77,8 @@ class RefusedRow(Sealed):
 
     def __str__(self) -> str:
         return f"{self.source}, row {self.line}"
+
+    @property
+    def may_undo_a_decision(self) -> bool:
+        undoes = self.outcome in (Outcome.OVERTURNED, Outcome.APPROVED, Outcome.ACCEPTED)
+        return undoes or bool(self.refusal.cells.get("supersedes"))
