@@ -5,12 +5,15 @@ import hmac
 import re
 import secrets
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from django.db import transaction
 
 from notices.core.background import nudge
 from notices.core.errors import Refused
+from notices.core.models import User
+from notices.core.rights import Right, require
 from notices.decisions.models import Contact
 from notices.decisions.schema import ContactDetails
 from notices.delivery import steps
@@ -140,11 +143,36 @@ def open_link(*, link: PageLink, answer: str, now: datetime) -> bool:
     return True
 
 
+def _wrong_answers(notice: Notice) -> list[datetime]:
+    """When each was given, since the page was last opened or unlocked."""
+    times = []
+    for step in sorted(notice.steps.all(), key=attrgetter("pk")):
+        if step.result == Result.WRONG_ANSWER:
+            times.append(step.at)
+        elif step.result in (Result.OPENED, Result.UNLOCKED):
+            times.clear()
+    return times
+
+
+def is_locked_out(notice: Notice) -> bool:
+    return len(_wrong_answers(notice)) >= MOST_WRONG_ANSWERS
+
+
+@transaction.atomic
+def unlock_page(*, notice: Notice, note: str, by: User, now: datetime) -> None:
+    """Allow answers again. The page still asks its question."""
+    require(by, Right.OPERATE, notice.creditor_id)
+    if not note.strip():
+        raise Refused("Say how you confirmed that it is the applicant who asks.")
+    [status] = locked(NoticeStatus.objects.filter(pk=notice.pk))
+    if not is_locked_out(status.notice):
+        raise Refused("This notice's page is not locked.")
+    steps.record(status, Channel.LINK, Result.UNLOCKED, detail=note.strip(), by=by, now=now)
+
+
 def _limit_guesses(notice: Notice, now: datetime) -> None:
     """Counted for the notice, so that a renewed link brings no new guesses."""
-    last_opened = notice.steps.filter(result=Result.OPENED).order_by("pk").values_list("pk", flat=True).last()
-    wrong = notice.steps.filter(result=Result.WRONG_ANSWER, pk__gt=last_opened or 0)
-    times = list(wrong.values_list("at", flat=True))
+    times = _wrong_answers(notice)
     if len(times) >= MOST_WRONG_ANSWERS:
         raise LockedOut
     if sum(at > now - timedelta(hours=1) for at in times) >= WRONG_ANSWERS_AN_HOUR:

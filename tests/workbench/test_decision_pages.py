@@ -1,7 +1,10 @@
+from datetime import timedelta
+
 from django.core import mail
 
 from notices.core.models import Event, Proposal
 from notices.decisions.dossier import Dossier
+from notices.delivery import links
 from notices.lenders.models import Role
 from tests.lender import denial, outcome, pdf_text, person, statements, unscored
 from tests.visitor import text
@@ -91,3 +94,16 @@ def test_a_held_notice_can_be_retried_cancelled_or_recorded_as_sent_elsewhere(le
     visit().post("sent_elsewhere", second.pk, sent_date="2026-03-09", proof="By hand, at the branch")
     lender.work()
     assert (outcome(first)[0], outcome(second)[0], mail.outbox) == ("cancelled", "sent", [])
+
+
+def test_an_officer_unlocks_a_page_that_wrong_answers_locked(lender, visit):
+    lender.set_policy(delivery="link")
+    notice = lender.decide(unscored(rules=["debt"]))
+    link = links.first_link(notice.status.letter)
+    assert "Unlock" not in text(visit().get("decision", notice.decision_id))
+    for hours in range(links.MOST_WRONG_ANSWERS, 0, -1):
+        links.open_link(link=link, answer="00000", now=lender.now - timedelta(hours=hours))
+    assert "Unlock" in text(visit().get("decision", notice.decision_id))
+    assert "Called her back" in text(visit().post("unlock_notice", notice.pk, note="Called her back"))
+    assert "not locked" in text(visit().post("unlock_notice", notice.pk, note="Again"))
+    assert links.open_link(link=link, answer="62701", now=lender.now)

@@ -23,6 +23,7 @@ class Result(models.TextChoices):
     DELIVERED = "delivered", "Delivered to the mailbox"
     BOUNCED = "bounced"
     WRONG_ANSWER = "wrong_answer", "Identity check failed"
+    UNLOCKED = "unlocked", "Page unlocked by an officer"
     OPENED = "opened", "Opened by the applicant"
     RENEWED = "renewed", "New link requested"
     PRINTED = "printed", "Downloaded for printing"

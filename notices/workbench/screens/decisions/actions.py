@@ -9,6 +9,7 @@ from notices.core.rights import Right
 from notices.decisions.models import Decision
 from notices.decisions.reasons.overrides import propose_override
 from notices.decisions.schema import Code
+from notices.delivery.links import unlock_page
 from notices.delivery.steps import record_sent_elsewhere
 from notices.letters import handling
 from notices.letters.models import Notice, NoticeStatus
@@ -27,6 +28,10 @@ def _note(label: str, help_text: str) -> forms.CharField:
 
 class CancelForm(forms.Form):
     note = _note("Why no notice is owed", "This is kept with the notice for auditors.")
+
+
+class UnlockForm(forms.Form):
+    note = _note("How you confirmed that it is the applicant", "This is kept with the notice for auditors.")
 
 
 class ElsewhereForm(forms.Form):
@@ -106,6 +111,17 @@ def sent_elsewhere(request: Visit, pk: int) -> HttpResponse:
             return done(request, "The notice is recorded as sent.", "decision", notice.decision_id)
     lead = "The applicant already has this notice from you, so Reasonbook will send none."
     return _ask(request, notice, title="Record as sent elsewhere", lead=lead, form=form)
+
+
+@screen("notices/<int:pk>/unlock/", Right.OPERATE, post=Right.OPERATE, under="notices")
+def unlock_notice(request: Visit, pk: int) -> HttpResponse:
+    notice, form = own_notice(request, pk), UnlockForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            unlock_page(notice=notice, **form.cleaned_data, by=request.user, now=request.now)
+            return done(request, "The applicant's page is unlocked.", "decision", notice.decision_id)
+    lead = "Too many wrong answers locked it. It will ask again, so check the contact details first."
+    return _ask(request, notice, title="Unlock the applicant's page", lead=lead, form=form)
 
 
 @screen("notices/<int:pk>/try-again/", Right.OPERATE, post=Right.OPERATE, under="notices")

@@ -12,6 +12,7 @@ from notices.core.models import Event
 from notices.core.rights import Right, may
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Decision, Override
+from notices.delivery.links import is_locked_out
 from notices.delivery.models import DeliveryStep
 from notices.letters.models import Notice, State
 from notices.letters.models.notice import WITHOUT_REASONS
@@ -60,6 +61,7 @@ def decision(request: Visit, pk: int) -> HttpResponse:
         people=[words.person(dossier, party, details) for party in dossier.applicants],
         notices=[(notice, list(_ways_out(request, notice))) for notice in notices],
         paused=paused(notice.pk for notice in notices),
+        locked_out=[notice for notice in notices if is_locked_out(notice)],
         in_hand=IN_HAND,
         owed=OWED,
         events=[words.happening(event) for event in events.order_by("-pk")[:MOST_EVENTS]],
