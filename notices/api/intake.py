@@ -77,7 +77,9 @@ class Decisions(KeyView):
             rows=rows, creditor=self.creditor, source="API", by=self.key.actor, now=timezone.now()
         )
         results = [RowResult.of(receipt) for receipt in receipts]
-        return Response(Results(results=results).as_json(), status=_status({row.status for row in results}))
+        return Response(
+            Results(results=results).as_json(), status=http_status({row.status for row in results})
+        )
 
 
 class Contacts(KeyView):
@@ -97,7 +99,7 @@ class Contacts(KeyView):
         return Response(status=204)
 
 
-def _status(statuses: set[str]) -> int:
+def http_status(statuses: set[str]) -> int:
     if "refused" in statuses:
         return 422 if len(statuses) == 1 else 207
     return 201 if "stored" in statuses else 200

@@ -7,6 +7,7 @@ class Scope(models.TextChoices):
     DECISIONS = "decisions", "Send decisions and contact details"
     NOTICES = "notices", "Fetch notices and report their delivery"
     AUDIT = "audit", "Search and export"
+    STUDIES = "studies", "Send loan performance, bureau and demographic data"
 
 
 class ApiKey(models.Model):

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 
-from notices.api import delivery, intake, oversight
+from notices.api import delivery, insights, intake, oversight
 
 app_name = "api"
 urlpatterns = [
@@ -17,5 +17,9 @@ urlpatterns = [
     path("audit/evidence/", oversight.Evidence.as_view(), name="evidence"),
     path("audit/timeliness/", oversight.TimelinessReport.as_view(), name="timeliness"),
     path("audit/approvals/", oversight.Approvals.as_view(), name="approvals"),
+    path("study-data/performance/", insights.Performance.as_view(), name="performance"),
+    path("study-data/bureau-reports/", insights.BureauReports.as_view(), name="bureau_reports"),
+    path("study-data/bureau-loans/", insights.BureauLoans.as_view(), name="bureau_loans"),
+    path("study-data/demographics/", insights.Demographics.as_view(), name="demographics"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
 ]

@@ -1,5 +1,6 @@
 """What needs an officer's attention. The home page, the alerts and the digest all ask here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -24,6 +25,9 @@ class Concern(NamedTuple):
     rows: QuerySet[Any]
     is_urgent: bool = False  # a deadline has passed
     is_alerted: bool = True  # otherwise it is routine, and only the digest lists it
+
+
+OTHER_CONCERNS: list[Callable[["Attention"], Concern]] = []  # added by the apps above this one
 
 
 class SilentFeed(NamedTuple):
@@ -56,6 +60,7 @@ class Attention:
             Concern("unmailed_runs", "Print runs not yet mailed", self.unmailed_runs()),
             Concern("returned", "Letters returned this week", self.returned()),
             Concern("requests", "Open requests from applicants", self.requests()),
+            *(concern(self) for concern in OTHER_CONCERNS),
             Concern("to_print", "Letters waiting for print", self.to_print(), is_alerted=False),
         ]
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from notices.core import ledger
 from notices.core.models import DataKey, SearchHash
@@ -14,6 +15,10 @@ from notices.oversight.holds import lock_holds
 from notices.oversight.models import Tombstone
 from notices.oversight.reading import key_batches
 from notices.oversight.retention import Schedule, Term
+
+# For the apps above this one, which hold data of their own.
+applications_purged = Signal()  # in the purge's transaction, with creditor, application_ids, by and now
+limits_applied = Signal()  # with creditor, dry_run, by and now; a receiver returns what went, in words
 
 
 def unpurged(creditor: Creditor) -> QuerySet[Application]:
@@ -45,6 +50,8 @@ def _destroy(creditor: Creditor, keys: list[int], by: ledger.Actor, now: datetim
     DataKey.objects.filter(pk__in=data_keys).update(wrapped=None, destroyed_at=now)
     SearchHash.objects.filter(key__in=data_keys).delete()
     ledger.add_all("application.purged", tombstones, by=by, now=now)
+    if purged := [tombstone.application_id for tombstone in tombstones]:
+        applications_purged.send(Tombstone, creditor=creditor, application_ids=purged, by=by, now=now)
     return terms
 
 

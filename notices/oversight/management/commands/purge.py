@@ -7,7 +7,7 @@ from django.utils import timezone
 from notices.core import ledger
 from notices.lenders.commands import CreditorCommand
 from notices.lenders.models import Creditor
-from notices.oversight.purging import clear_refused_rows, purge, unpurged
+from notices.oversight.purging import clear_refused_rows, limits_applied, purge, unpurged
 from notices.oversight.retention import Kept
 
 
@@ -36,6 +36,11 @@ class Command(CreditorCommand):
         self.stdout.write(
             f"{creditor}: {verb} {counts[None]:,} application(s) and {rows:,} resolved refused row(s)."
         )
+        for _, gone in limits_applied.send(
+            Command, creditor=creditor, dry_run=dry_run, by=self.actor, now=now
+        ):
+            if gone:
+                self.stdout.write(f"  Also {verb} {gone}.")
         for cause in Kept:
             if counts[cause]:
                 self.stdout.write(f"  Kept {counts[cause]:,}: {cause.label}.")

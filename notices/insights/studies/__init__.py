@@ -1,0 +1,1 @@
+"""Runs the studies of `scoring` on stored decisions."""

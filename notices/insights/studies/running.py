@@ -1,0 +1,174 @@
+"""Runs a study in a worker that goes on sending notices meanwhile.
+
+A study may take minutes, and an installation may have one worker. So it pauses between batches and while
+its arithmetic runs on another thread; each pause renews its lease and gives the other jobs a turn.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import asdict
+from importlib import import_module
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from django.db import OperationalError, transaction
+
+from notices.core import ledger
+from notices.core.background import Clock
+from notices.core.commands import USER_ERRORS
+from notices.core.errors import Refused
+from notices.core.models.work import LEASE
+from notices.insights import monitoring
+from notices.insights.models import KeptInput, Study, StudyResult
+from notices.insights.retention import destroy_inputs
+from notices.insights.stored import Reader
+from notices.insights.studies import kept
+from notices.oversight.holds import lock_holds
+from notices.oversight.models import Tombstone
+from notices.pipeline.worker import work_once
+from scoring.report import Report, Section
+
+if TYPE_CHECKING:
+    from notices.insights.studies.gathering import Findings, Gathered
+
+logger = logging.getLogger(__name__)
+
+MOST_TRIES = 3
+SECONDS_BETWEEN_PAUSES = 1.0
+SECONDS_FOR_OTHER_WORK = 5.0  # at each pause, so that a backlog of notices goes first but not for ever
+SIMULATED = Section(
+    "Simulated data",
+    "This is the demo. Its applicants, repayments, bureau records and demographic data are simulated, so "
+    "nothing below says anything about real credit or real groups of people.",
+)
+
+_busy = Lock()  # a pause runs every job, this one included
+
+
+class LeaseLost(Exception):
+    """Another worker took the study over."""
+
+
+def run_next(clock: Clock) -> int:
+    if not _busy.acquire(blocking=False):
+        return 0
+    try:
+        lease, keys = Study.claim(Study.objects.order_by("due_at"), now=clock(), limit=1)
+        if not keys or not Study.begin(keys[0], lease=lease, now=clock()):
+            return 0
+        _Run(Study.objects.get(pk=keys[0]), lease, clock).run()
+        return 1
+    finally:
+        _busy.release()
+
+
+class _Run:
+    def __init__(self, study: Study, lease: UUID, clock: Clock) -> None:
+        self.study, self.clock = study, clock
+        self.mine = Study.objects.filter(pk=study.pk, lease=lease)
+        self.paused_at = time.monotonic()
+
+    def run(self) -> None:
+        try:
+            self.study.inputs.all().delete()  # left by a worker that died
+            if self.study.tries > MOST_TRIES:
+                raise Refused(
+                    "Workers stopped at this study each time. It may need more memory than they have."
+                )
+            self._work()
+        except LeaseLost:
+            logger.warning("Study %s was taken over by another worker", self.study.pk)
+        except OperationalError:
+            raise  # the database is away, and the study falls due again
+        except Exception as error:
+            expected = isinstance(error, USER_ERRORS)
+            if not expected:
+                logger.exception("Study %s failed", self.study.pk)
+            self._fail(str(error) if expected else "Something went wrong. The worker's log says what.")
+
+    def _work(self) -> None:
+        last_purge = Tombstone.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+        purged_meanwhile = Tombstone.objects.filter(pk__gt=last_purge)
+        reader = Reader(self.study, self.clock(), self.pause)
+        # These modules load pandas and scikit-learn.
+        gathered = import_module(f"{__package__}.{self.study.kind.replace('-', '_')}").gather(reader)
+        with ThreadPoolExecutor(1) as thread:
+            computing = thread.submit(gathered.compute)
+            while wait([computing], SECONDS_BETWEEN_PAUSES).not_done:
+                self.pause()
+        findings = computing.result()
+        self._hold(lowest_application=reader.span[0], highest_application=reader.span[1])
+        self._keep(gathered)
+        with transaction.atomic():
+            lock_holds(self.study.creditor)  # a purge takes this lock too
+            if purged_meanwhile.filter(application__id__range=reader.span).exists():
+                destroy_inputs(
+                    self.study.inputs.all(), cause="application purged", by=ledger.SYSTEM, now=self.clock()
+                )
+            self._finish(findings, reader)
+
+    def pause(self) -> None:
+        if time.monotonic() - self.paused_at < SECONDS_BETWEEN_PAUSES:
+            return
+        end = time.monotonic() + SECONDS_FOR_OTHER_WORK
+        self._hold()
+        while work_once(self.clock, carry_on=True) and time.monotonic() < end:
+            pass
+        self._hold()
+        self.paused_at = time.monotonic()
+
+    def _hold(self, **changes: Any) -> None:
+        """Renew the lease, and change the study only while it is this worker's."""
+        if not self.mine.update(**{"due_at": self.clock() + LEASE, **changes}):
+            raise LeaseLost
+
+    def _keep(self, gathered: Gathered) -> None:
+        for name, frame in gathered.tables.items():
+            for part in kept.parts(self.study, name, frame, gathered.expiries.get(name)):
+                with transaction.atomic():
+                    self._hold()
+                    part.save()
+                self.pause()
+
+    def _finish(self, findings: Findings, reader: Reader) -> None:
+        study, now = self.study, self.clock()
+        self._hold(state=Study.State.DONE, due_at=None, lease=None)
+        report = Report([*[SIMULATED] * study.is_simulated, *findings.report.sections, _data_section(reader)])
+        result = StudyResult(
+            study=study,
+            key=study.key,
+            applications=reader.count,
+            warnings=sum(section.passed is False for section in report.sections),
+            sealed_report=study.key.encrypt(json.dumps(asdict(report), allow_nan=False).encode()),
+            cutoff=findings.cutoff,
+            made_at=now,
+        )
+        if findings.model and findings.sample is not None:
+            result.sealed_model = study.key.encrypt(findings.model.to_bytes())
+            result.sealed_sample = study.key.encrypt(kept.as_json(findings.sample))
+        ledger.add("study.finished", result, by=ledger.SYSTEM, now=now)
+        if study.kind == Study.Kind.DRIFT:
+            monitoring.note_result(study=study, report=report, now=now)
+
+    @transaction.atomic
+    def _fail(self, cause: str) -> None:
+        sealed = self.study.seal(cause).sealed
+        if self.mine.update(state=Study.State.FAILED, sealed=sealed, due_at=None, lease=None):
+            KeptInput.objects.filter(study=self.study).delete()
+            ledger.log("study.failed", self.study, by=ledger.SYSTEM, now=self.clock())
+
+
+def _data_section(reader: Reader) -> Section:
+    return Section(
+        "Stored decisions",
+        f"{reader.count:,} applications were read, in every intake mode, each as its decisions now stand. "
+        "Purged applications are gone from every study.",
+        passed=False if reader.notes else None,
+        columns=["Gap in the data", "Applications"],
+        rows=[[note, f"{count:,}"] for note, count in reader.notes.most_common()],
+    )
