@@ -15,7 +15,7 @@ from notices.decisions.intake.files import DecisionsFile
 from notices.decisions.intake.rows import Incoming
 from notices.decisions.intake.store import take_in
 from notices.decisions.models import Contact
-from notices.demo import applicants, credit_models, lender
+from notices.demo import applicants, credit_models, lender, studies
 from notices.lenders.models import Creditor
 from notices.pipeline.worker import work_until_idle
 
@@ -50,6 +50,9 @@ def seed(*, count: int, now: datetime, report: Callable[[str, int], None]) -> No
     report("Approving wording and models", 0)
     creditor = lender.set_up(loans=loans, models=models, now=now - SET_UP_BEFORE)
 
+    report("Simulating a past", 0)
+    studies.add_past(creditor=creditor, loans=loans, model=models[0], count=count, now=now)
+
     today = creditor.date_at(now)
     rows = applicants.decisions(loans=loans, models=models, count=count, today=today)
     applicants.add_cases(rows)
@@ -66,3 +69,5 @@ def seed(*, count: int, now: datetime, report: Callable[[str, int], None]) -> No
         )
         work_until_idle(lambda: then)  # noqa: B023 (it is used before the loop goes on)
         report("Sending notices", len(receipts))
+    report("Running studies", 0)
+    studies.run_studies(creditor=creditor, model=models[0], now=now)
