@@ -70,7 +70,7 @@ def _entries(file: File, columns: Columns, creditor: Creditor) -> Iterator[Entry
         yield entry
 
 
-def _cell(table: tables.Table, name: str, key: str, value: object) -> object:
+def _cell(table: tables.Table, name: str, key: str, value: object) -> Any:
     if name in _FLAGS:
         return tables.flag(value)
     if name in _NUMBERS:

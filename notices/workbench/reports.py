@@ -60,7 +60,8 @@ def _bars(chart: Stored, values: Iterable[float], spec: str) -> dict[str, Any]:
 
     band = BARS["height"] * len(chart["series"]) + BARS["gap"]
     height = band * len(chart["labels"])
-    texts, bars = [], []
+    texts: list[tuple[float, float, str, str]] = []
+    bars = []
     for row, label in enumerate(chart["labels"]):
         texts.append((BARS["left"] - 8, (row + 0.5) * band, "end", Truncator(label).chars(42)))
         for place, (series, colour) in enumerate(zip(chart["series"], cycle(COLOURS), strict=False)):

@@ -40,7 +40,7 @@ class ProfileForm(forms.ModelForm[CreditorProfile]):
         ]
         labels = {"regime": "Law"}
         widgets = {
-            "colour": forms.ColorInput,  # type: ignore[attr-defined]
+            "colour": forms.ColorInput,
             "effective_at": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
         }
 
