@@ -23,8 +23,8 @@ PATIENCE = 120  # seconds with no progress before the drill fails
 
 
 class Drill:
-    def __init__(self, site: Site, chance: random.Random, pause: float) -> None:
-        self.site, self.chance, self.pause = site, chance, pause
+    def __init__(self, site: Site, chance: random.Random) -> None:
+        self.site, self.chance = site, chance
         self.log = (site.folder / "celery.log").open("w")
         self.faults: Counter[str] = Counter()
         self.workers = [self._celery("worker") for _ in range(2)]
@@ -79,7 +79,7 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def run(site: Site, *, count: int, seed: int, pause: float) -> list[str]:
+def run(site: Site, *, count: int, seed: int, pause: float, faults: int) -> list[str]:
     """Return what went wrong, which should be nothing."""
     from django.db import connection
     from django.utils import timezone
@@ -97,7 +97,7 @@ def run(site: Site, *, count: int, seed: int, pause: float) -> list[str]:
     rows = list(DecisionsFile(site.folder / "drill.csv", creditor=workload.creditor))
     expected = {(row["reference"], row[name]) for row in records for name in row if name.endswith("email")}
 
-    drill = Drill(site, random.Random(seed), pause)
+    drill = Drill(site, random.Random(seed))
     stored = sent = 0
     last_progress = next_fault = time.monotonic()
     try:
@@ -116,7 +116,7 @@ def run(site: Site, *, count: int, seed: int, pause: float) -> list[str]:
             before, sent = sent, NoticeStatus.objects.filter(state=State.SENT).count()
             if sent > before:
                 last_progress = time.monotonic()
-                if time.monotonic() > next_fault:
+                if time.monotonic() > next_fault and drill.faults.total() < faults:
                     drill.strike()
                     connection.close()
                     next_fault = time.monotonic() + drill.chance.uniform(0, 2 * pause)
@@ -175,9 +175,12 @@ def main() -> None:
     parser.add_argument("--decisions", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--pause", type=float, default=8, help="mean seconds between faults")
+    parser.add_argument("--faults", type=int, default=1000, help="the most faults to cause")
     options = parser.parse_args()
     with private_site() as site:
-        wrong = run(site, count=options.decisions, seed=options.seed, pause=options.pause)
+        wrong = run(
+            site, count=options.decisions, seed=options.seed, pause=options.pause, faults=options.faults
+        )
     if wrong:
         raise SystemExit("\n".join(["The drill failed:", *wrong[:20]]))
     print("Nothing was lost or doubled.")
