@@ -28,7 +28,7 @@ def _signed_in(user: User, sociallogin: Any = None, **_: Any) -> None:
 @receiver(user_login_failed)
 def _wrong_password(credentials: dict[str, str], **_: Any) -> None:
     # A name that is nobody's is not kept: it is often a password, typed in the wrong box.
-    if user := User.objects.filter(username=credentials.get("username", "")).first():
+    if user := User.objects.filter(username__iexact=credentials.get("username", "")).first():
         ledger.log("user.password_refused", user, by="anonymous", now=timezone.now())
 
 

@@ -28,8 +28,8 @@ def unsent() -> QuerySet[NoticeStatus]:
 
 def worksheet() -> Iterator[list[object]]:
     yield ["notice", "creditor", "reference", "party", "kind", "state", "sent_date"]
-    about = ["uuid", "creditor__code", "application__reference", "applicant__party", "kind", "status__state"]
-    for row in Notice.objects.filter(status__in=unsent()).order_by("pk").values_list(*about).iterator():
+    whose = ["notice__uuid", "creditor__code", "application__reference", "notice__applicant__party"]
+    for row in unsent().order_by("pk").values_list(*whose, "notice__kind", "state").iterator():
         yield [*map(str, row), ""]
 
 

@@ -29,7 +29,7 @@ def test_verify_names_each_kind_of_tampering(lender):
         f"Delivery step {step} (in delivery_deliverystep) was removed.": [
             f"DELETE FROM delivery_deliverystep WHERE id = {step}"
         ],
-        f"Event {first} (role.granted) was edited.": [
+        f"Event {first} (recovery_key.proven) was edited.": [
             f"UPDATE core_event SET actor = 'x' WHERE id = {first}"
         ],
         f"Event {first} was removed from checkpoint 1.": [f"DELETE FROM core_event WHERE id = {first}"],
@@ -71,6 +71,7 @@ def test_a_record_that_bypassed_the_ledger_is_named(lender, run):
 
 
 def test_missing_and_altered_triggers_are_named(db):
+    Lender()
     if connection.vendor == "postgresql":
         sql("DROP TRIGGER letters_notice_no_change ON letters_notice")
         sql("ALTER TABLE core_event DISABLE TRIGGER core_event_no_change")
