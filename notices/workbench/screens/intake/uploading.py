@@ -27,7 +27,7 @@ class FileForm(forms.Form):
 
 def _either(label: str, no: str, yes: str) -> forms.NullBooleanField:
     choices = [(None, "As the file's own values show"), (False, no), (True, yes)]
-    return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
+    return forms.NullBooleanField(label=label, required=False, widget=forms.Select(choices=choices))
 
 
 class ReadingForm(forms.Form):
