@@ -101,8 +101,7 @@ def program(name: str) -> str:
 
 
 @contextmanager
-def private_site(*, with_redis: bool = True) -> Iterator[Site]:
-    """Start the services, point this process and its children at them, and set Reasonbook up."""
+def private_services(*, with_redis: bool = True) -> Iterator[Site]:
     if not are_installed():
         raise SystemExit(
             "This needs Postgres's initdb and redis-server. Install postgresql and redis-server."
@@ -119,14 +118,20 @@ def private_site(*, with_redis: bool = True) -> Iterator[Site]:
             command = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), "--save", ""]
             redis = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
             stack.callback(redis.terminate)
-        site = Site(folder, postgres, mail, f"redis://127.0.0.1:{redis_port}/0" if with_redis else "")
+        yield Site(folder, postgres, mail, f"redis://127.0.0.1:{redis_port}/0" if with_redis else "")
+
+
+@contextmanager
+def private_site(*, with_redis: bool = True) -> Iterator[Site]:
+    """Start the services, point this process and its children at them, and set Reasonbook up."""
+    with private_services(with_redis=with_redis) as site:
         os.environ.update(
             DJANGO_SETTINGS_MODULE="config.settings",
-            REASONBOOK_HOME=str(folder / "home"),
+            REASONBOOK_HOME=str(site.folder / "home"),
             REASONBOOK_MASTER_KEY="",
-            DATABASE_URL=postgres.url,
+            DATABASE_URL=site.postgres.url,
             REDIS_URL=site.redis_url,
-            EMAIL_URL=mail.url,
+            EMAIL_URL=site.mail.url,
             OMP_NUM_THREADS="1",
         )
         import django

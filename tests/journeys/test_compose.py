@@ -1,0 +1,71 @@
+"""docker-compose.yml, with no Docker engine: the file is validated, and its commands run as processes."""
+
+import base64
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import requests
+
+from benchmarks import services
+from tests.processes import Processes, wait_for
+
+pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose on the PATH")
+
+SECRETS = {
+    "REASONBOOK_URL": "https://notices.example.com",
+    "REASONBOOK_MASTER_KEY": base64.b64encode(secrets.token_bytes(32)).decode(),
+    "POSTGRES_PASSWORD": secrets.token_hex(24),
+}
+
+
+def read_compose(root, environment):
+    command = ["docker-compose", "--env-file", os.devnull, "--profile", "mail", "config", "--format", "json"]
+    return subprocess.run(
+        command, cwd=root, env={"PATH": os.environ["PATH"], **environment}, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("missing", SECRETS)
+def test_no_secret_has_a_default(pytestconfig, missing):
+    done = read_compose(pytestconfig.rootpath, {**SECRETS, missing: ""})
+    assert done.returncode
+    assert missing in done.stderr
+
+
+@pytest.mark.skipif(not services.are_installed(), reason="needs Postgres's initdb and redis-server")
+def test_the_files_own_commands_start_and_pass_their_health_checks(pytestconfig, tmp_path):
+    defined = json.loads(read_compose(pytestconfig.rootpath, SECRETS).stdout)["services"]
+    port = services.free_port()
+
+    def here(words):
+        """Only the addresses change."""
+        return [
+            word.replace("0.0.0.0", "127.0.0.1").replace("8000", str(port)).replace("$$", "$")
+            for word in words
+        ]
+
+    def is_healthy(name):
+        form, *words = here(defined[name]["healthcheck"]["test"])
+        command = words if form == "CMD" else ["sh", "-c", *words]
+        return not subprocess.run(command, env=site.environment, cwd=tmp_path, capture_output=True).returncode
+
+    with services.private_services() as running:
+        site = Processes(tmp_path, PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        site.environment |= defined["web"]["environment"]
+        site.environment |= {"DATABASE_URL": running.postgres.url, "REDIS_URL": running.redis_url}
+        try:
+            assert "sign in as admin" in site.run("setup")
+            for name in ("web", "worker", "beat"):
+                site.start(*here(defined[name]["command"]))
+            for name in ("web", "worker", "beat"):
+                wait_for(lambda name=name: is_healthy(name), name)
+            proxied = {"Host": "notices.example.com", "X-Forwarded-Proto": "https"}
+            assert requests.get(f"http://127.0.0.1:{port}/account/login/", headers=proxied, timeout=60).ok
+        finally:
+            site.stop()
