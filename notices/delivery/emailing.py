@@ -8,10 +8,11 @@ from uuid import UUID
 
 from django.core.mail import EmailMessage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from notices.core import copies
 from notices.core.background import Clock
+from notices.decisions.models import Docket
 from notices.delivery import links, steps
 from notices.delivery.mailer import Mailer, can_send
 from notices.delivery.messages import email_channel, notice_email, renewal_email
@@ -32,17 +33,32 @@ def backoff(tries: int) -> timedelta:
     return min(timedelta(minutes=2 ** (tries - 1)), LONGEST_WAIT)
 
 
+def claim(*, now: datetime) -> tuple[UUID, list[int]]:
+    due = NoticeStatus.objects.filter(state=State.TO_EMAIL).free_to_go().order_by("due_at")
+    return NoticeStatus.claim(due, now=now, limit=EMAILS_PER_BATCH)
+
+
 def send_due(clock: Clock) -> int:
     if not can_send():
         return 0
-    due = NoticeStatus.objects.filter(state=State.TO_EMAIL).free_to_go().order_by("due_at")
-    lease, keys = NoticeStatus.claim(due, now=clock(), limit=EMAILS_PER_BATCH)
+    lease, keys = claim(now=clock())
     with Mailer() as mailer:
-        for key in keys:
-            if issued := _start(key, lease, clock()):
+        for issued in _letters(keys):
+            if _start(issued, lease, clock()):
                 result, detail = _send(mailer, partial(notice_email, issued))
                 _finish(issued, lease, result, detail, now=clock())
     return len(keys)
+
+
+def _letters(keys: list[int]) -> list[IssuedLetter]:
+    """The notices' letters, in the same order. A letter never changes, so it can be read ahead."""
+    current = IssuedLetter.objects.filter(pk__in=NoticeStatus.objects.filter(pk__in=keys).values("letter"))
+    joined = current.select_related("key", "contact", "notice", "application")
+    letters = list(joined.prefetch_related("profile", "policy", "application__creditor"))
+    for issued in letters:
+        issued.notice.application = issued.application
+        issued.application.key = issued.contact.key = issued.key
+    return sorted(letters, key=lambda issued: keys.index(issued.notice_id))
 
 
 def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str]:
@@ -54,28 +70,32 @@ def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str
 
 
 @transaction.atomic
-def _start(key: int, lease: UUID, now: datetime) -> IssuedLetter | None:
-    mine = NoticeStatus.objects.filter(pk=key, lease=lease, state=State.TO_EMAIL)
-    statuses = locked(mine.free_to_go())
-    if not statuses:
+def _start(issued: IssuedLetter, lease: UUID, now: datetime) -> bool:
+    mine = NoticeStatus.objects.filter(pk=issued.notice_id, lease=lease, state=State.TO_EMAIL)
+    status = _locked_status(issued, mine.free_to_go())
+    if status is None or status.letter_id != issued.pk:
         mine.update(lease=None, due_at=now)
-        return None
-    status = statuses[0]
-    letters = IssuedLetter.objects.select_related("key", "profile", "policy", "contact__key")
-    issued = letters.get(pk__in=mine.values("letter"))
-    issued.notice, issued.application = status.notice, status.notice.application
-    channel = email_channel(issued)
+        return False
     if cause := _why_not(status, issued, now):
         steps.fall_back_to_paper(status, cause=cause, now=now)
-        return None
-    if not NoticeStatus.begin(key, lease=lease, now=now):
-        return None
-    if channel == Channel.EMAIL:
-        mine.update(may_have_arrived=True)
-    elif not links.first_link(issued):
+        return False
+    channel = email_channel(issued)
+    arrival = {"may_have_arrived": True} if channel == Channel.EMAIL else {}
+    if not NoticeStatus.begin(status.pk, lease=lease, now=now, **arrival):
+        return False
+    if channel == Channel.LINK and not links.first_link(issued):
         links.make_link(issued, issued.contact, now=now)
     steps.record(status, channel, Result.STARTED, now=now)
-    return issued
+    return True
+
+
+def _locked_status(issued: IssuedLetter, statuses: QuerySet[NoticeStatus]) -> NoticeStatus | None:
+    """`locked` for one notice that is already read."""
+    Docket.lock([issued.application_id])
+    status = next(iter(statuses), None)
+    if status:
+        status.notice, status.application = issued.notice, issued.application
+    return status
 
 
 def _why_not(status: NoticeStatus, issued: IssuedLetter, now: datetime) -> str:
@@ -91,7 +111,8 @@ def _why_not(status: NoticeStatus, issued: IssuedLetter, now: datetime) -> str:
 
 @transaction.atomic
 def _finish(issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, now: datetime) -> None:
-    [status] = locked(NoticeStatus.objects.filter(pk=issued.notice_id))
+    status = _locked_status(issued, NoticeStatus.objects.filter(pk=issued.notice_id))
+    assert status
     steps.record(status, email_channel(issued), result, letter=issued, detail=detail, now=now)
     if result == Result.ACCEPTED:
         email_went(status, issued, now=now)

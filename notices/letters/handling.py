@@ -16,7 +16,7 @@ from notices.decisions.models import Docket
 from notices.letters.holds import Remedy, causes
 from notices.letters.models import Brake, Confirmation, Notice, NoticeStatus, Remark, State
 from notices.letters.models.status import IN_HAND
-from notices.letters.owed import open_notice
+from notices.letters.owed import new_notice, open_notices
 from notices.letters.states import move
 
 
@@ -84,17 +84,17 @@ def reissue(*, statuses: QuerySet[NoticeStatus], by: ledger.Actor, now: datetime
     if isinstance(by, User):
         _require_operator(by, sent)
     corrections = [
-        open_notice(
+        new_notice(
             notice.decision,
             notice.applicant,
             notice.kind,
             corrects=notice,
             revision=_last_revision(notice) + 1,
-            by=by,
             now=now,
         )
         for notice in _still_true(sent)
     ]
+    open_notices(corrections, by=by, now=now)
     _reopen(sent, now)
     return corrections
 

@@ -1,51 +1,80 @@
 """Stores what was prepared, and sends the notice on to its channel."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from notices.core import ledger
-from notices.decisions.dossier import Dossier
+from notices.decisions.models import Contact
 from notices.decisions.reasons import store_reasons
 from notices.decisions.schema import ContactDetails
 from notices.lenders.models import ProductPolicy
 from notices.letters.models import IssuedLetter, Notice, PrintedWording, State
+from notices.letters.owed import Case
 from notices.letters.preparing import Prepared
 from notices.letters.states import move
-from notices.phrasing.rulebook import Rulebook
 
 
-def issue(*, notice: Notice, prepared: Prepared, dossier: Dossier, rulebook: Rulebook, now: datetime) -> None:
-    """The caller holds the docket's lock."""
-    status = notice.status
-    status.reason_set = prepared.reasons and store_reasons(found=prepared.reasons, rulebook=rulebook, now=now)
-    if prepared.hold:
-        if not status.may_have_arrived:
-            status.letter = None
-        move(status, State.HELD, cause=prepared.hold.cause, message=str(prepared.hold), now=now)
-        return
+class Draft(NamedTuple):
+    case: Case
+    notice: Notice
+    prepared: Prepared
 
-    contact, policy = dossier.contact(notice.applicant.party), rulebook.policy(dossier.application.product)
-    if prepared.pdf:
-        status.letter = letter = IssuedLetter(
-            application=dossier.application,
-            notice=notice,
-            contact=contact,
-            profile=rulebook.profile(),
-            policy=policy,
-            reason_set=status.reason_set,
-            key=contact.key,
-            sealed_pdf=contact.key.encrypt(prepared.pdf),
-            pdf_sha256=hashlib.sha256(prepared.pdf).hexdigest(),
-            issued_at=now,
-        ).seal(prepared.content)
-        ledger.add("letter.issued", letter, by=ledger.SYSTEM, now=now)
-        printed = [
+    @property
+    def contact(self) -> Contact:
+        return self.case.dossier.contact(self.notice.applicant.party)
+
+    @property
+    def policy(self) -> ProductPolicy:
+        return self.case.rulebook.policy(self.notice.application.product)
+
+
+def issue(*, drafts: Sequence[Draft], now: datetime) -> None:
+    """The caller holds the dockets' locks."""
+    found = ((prepared.reasons, case.rulebook) for case, _, prepared in drafts if prepared.reasons)
+    reason_sets = store_reasons(found=found, now=now)
+    for _, notice, prepared in drafts:
+        notice.status.reason_set = prepared.reasons and reason_sets[notice.decision_id]
+
+    drawn = [draft for draft in drafts if draft.prepared.pdf]
+    letters = ledger.add_all("letter.issued", [_letter(d, now) for d in drawn], by=ledger.SYSTEM, now=now)
+    printed = []
+    for (_, notice, prepared), letter in zip(drawn, letters, strict=True):
+        notice.status.letter = letter
+        printed += [
             PrintedWording(letter=letter, rank=n, wording=w) for n, w in enumerate(prepared.wordings, 1)
         ]
-        ledger.add_all("wording.printed", printed, by=ledger.SYSTEM, now=now)
-    state = (
-        State.SHADOW if status.is_shadow else _route(contact.details, policy, paper_only=status.paper_only)
-    )
+    ledger.add_all("wording.printed", printed, by=ledger.SYSTEM, now=now)
+    for draft in drafts:
+        _send_on(draft, now)
+
+
+def _letter(draft: Draft, now: datetime) -> IssuedLetter:
+    case, notice, prepared = draft
+    return IssuedLetter(
+        application=notice.application,
+        notice=notice,
+        contact=draft.contact,
+        profile=case.rulebook.profile(),
+        policy=draft.policy,
+        reason_set=notice.status.reason_set,
+        key=draft.contact.key,
+        sealed_pdf=draft.contact.key.encrypt(prepared.pdf),
+        pdf_sha256=hashlib.sha256(prepared.pdf).hexdigest(),
+        issued_at=now,
+    ).seal(prepared.content)
+
+
+def _send_on(draft: Draft, now: datetime) -> None:
+    status = draft.notice.status
+    if hold := draft.prepared.hold:
+        if not status.may_have_arrived:
+            status.letter = None
+        move(status, State.HELD, cause=hold.cause, message=str(hold), now=now)
+        return
+    channel = _route(draft.contact.details, draft.policy, paper_only=status.paper_only)
+    state = State.SHADOW if status.is_shadow else channel
     # A notice that stays where it is keeps the note of why, such as a bounce.
     stays = state == status.state
     move(status, state, cause=status.cause if stays else "", message=status.message if stays else "", now=now)

@@ -3,8 +3,9 @@
 It compares what is with what should be, so decisions may arrive in any order and it may run at any time.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from notices import law
@@ -39,39 +40,88 @@ class Owed:
     corrects: Notice | None = None
     deadline: date | None = None  # where it is not the decision's own
 
+    @property
+    def place(self) -> tuple[Decision, Applicant, Kind]:
+        return self.decision, self.applicant, self.kind
 
-def notices_of(dossier: Dossier) -> list[Notice]:
-    """The application's notices, oldest first, joined to the dossier's own rows."""
-    decisions = {decision.pk: decision for decision in dossier.decisions}
-    applicants = {applicant.pk: applicant for applicant in dossier.applicants.values()}
-    notices = {n.pk: n for n in dossier.application.notices.select_related("status").order_by("pk")}
+    def among(self, notices: list[Notice]) -> list[Notice]:
+        """The revisions of this notice."""
+        return [
+            notice for notice in notices if (notice.decision, notice.applicant, notice.kind) == self.place
+        ]
+
+
+@dataclass
+class Case:
+    """An application, the rules that it falls under, and its notices, oldest first."""
+
+    dossier: Dossier
+    rulebook: Rulebook
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def key(self) -> int:
+        return self.dossier.application.pk
+
+
+def notices_of(dossiers: Collection[Dossier]) -> dict[int, list[Notice]]:
+    """Each application's notices, oldest first, joined to its dossier's own rows."""
+    decisions = {row.pk: row for dossier in dossiers for row in dossier.decisions}
+    applicants = {row.pk: row for dossier in dossiers for row in dossier.applicants.values()}
+    found: dict[int, list[Notice]] = {dossier.application.pk: [] for dossier in dossiers}
+    notices = Notice.objects.filter(application__in=found).select_related("status").order_by("pk").in_bulk()
     for notice in notices.values():
-        notice.application = notice.status.application = dossier.application
         notice.decision, notice.applicant = decisions[notice.decision_id], applicants[notice.applicant_id]
+        notice.application = notice.status.application = notice.decision.application
         if notice.corrects_id:
             notice.corrects = notices[notice.corrects_id]
-    return list(notices.values())
+        found[notice.application_id].append(notice)
+    return found
 
 
-def reconcile(*, dossier: Dossier, rulebook: Rulebook, now: datetime) -> list[Notice]:
-    """Return all of the application's notices, with their clocks set. The caller holds the docket's lock."""
-    notices = notices_of(dossier)
+def read_notices(cases: Collection[Case]) -> None:
+    found = notices_of([case.dossier for case in cases])
+    for case in cases:
+        case.notices = found[case.key]
+
+
+def reconcile(*, cases: Collection[Case], now: datetime) -> None:
+    """Give each case all of its notices, with their clocks set. The caller holds the dockets' locks."""
+    read_notices(cases)
+    requests = defaultdict(list)
+    for request in ApplicantRequest.objects.filter(
+        application__in=[case.key for case in cases], kind=ApplicantRequest.Kind.REASONS
+    ):
+        requests[request.application_id].append(request)
+    owing = {c.key: list(_owed(c.dossier, c.notices, requests[c.key], c.rulebook)) for c in cases}
+
+    for case in cases:
+        for owed in owing[case.key]:
+            if not owed.among(case.notices):
+                case.notices.append(new_notice(*owed.place, corrects=owed.corrects, now=now))
+    open_notices([n for case in cases for n in case.notices if n.pk is None], by=ledger.SYSTEM, now=now)
+
+    before = {n.status: (n.status.deadline, n.status.mail_by) for case in cases for n in case.notices}
+    for case in cases:
+        _align(case, owing[case.key], now)
+    changed = defaultdict(list)
+    for status, dates in before.items():
+        if dates != (status.deadline, status.mail_by):
+            changed[status.deadline, status.mail_by].append(status.pk)
+    for (deadline, mail_by), keys in changed.items():
+        NoticeStatus.objects.filter(pk__in=keys).update(deadline=deadline, mail_by=mail_by)
+
+
+def _align(case: Case, owing: list[Owed], now: datetime) -> None:
     still_owed = set()
-    for owed in list(_owed(dossier, notices, rulebook)):
-        place = (owed.decision, owed.applicant, owed.kind)
-        revisions = [
-            notice for notice in notices if (notice.decision, notice.applicant, notice.kind) == place
-        ]
-        if not revisions:
-            revisions = [open_notice(*place, corrects=owed.corrects, by=ledger.SYSTEM, now=now)]
-            notices += revisions
-        for notice in revisions:
+    for owed in owing:
+        for notice in owed.among(case.notices):
             still_owed.add(notice.pk)
             if notice.status.cause == NOT_OWED:
                 move(notice.status, State.WAITING, now=now)
             if notice.status.state in IN_HAND:
-                _set_clock(notice, owed, dossier, notices, rulebook)
-    for notice in notices:
+                _set_clock(notice, owed, case)
+    for notice in case.notices:
         if notice.pk in still_owed:
             continue
         if notice.status.state in IN_HAND or notice.status.can_be_recalled:
@@ -84,20 +134,19 @@ def reconcile(*, dossier: Dossier, rulebook: Rulebook, now: datetime) -> list[No
             )
         elif notice.status.state in UNDER_WAY:
             mark_outdated(notice.status, now=now)
-    return notices
 
 
-def open_notice(
+def new_notice(
     decision: Decision,
     applicant: Applicant,
     kind: str,
     *,
     corrects: Notice | None,
     revision: int = 1,
-    by: ledger.Actor,
     now: datetime,
 ) -> Notice:
-    notice = Notice(
+    """A notice for `open_notices` to save."""
+    return Notice(
         application=decision.application,
         decision=decision,
         applicant=applicant,
@@ -106,23 +155,30 @@ def open_notice(
         corrects=corrects,
         opened_at=now,
     )
-    ledger.add("notice.opened", notice, by=by, now=now)
-    NoticeStatus.objects.create(
-        notice=notice,
-        application=decision.application,
-        creditor_id=decision.creditor_id,
-        is_shadow=decision.mode == Mode.SHADOW,
+
+
+def open_notices(notices: Sequence[Notice], *, by: ledger.Actor, now: datetime) -> None:
+    ledger.add_all("notice.opened", notices, by=by, now=now)
+    NoticeStatus.objects.bulk_create(
+        NoticeStatus(
+            notice=notice,
+            application=notice.application,
+            creditor_id=notice.decision.creditor_id,
+            is_shadow=notice.decision.mode == Mode.SHADOW,
+        )
+        for notice in notices
     )
-    return notice
 
 
-def _owed(dossier: Dossier, notices: list[Notice], rulebook: Rulebook) -> Iterator[Owed]:
+def _owed(
+    dossier: Dossier, notices: list[Notice], requests: list[ApplicantRequest], rulebook: Rulebook
+) -> Iterator[Owed]:
     for decision in dossier.standing:
         if decision.mode == Mode.HISTORY:
             continue
         ending = dossier.ended_by(decision)
         chain = dossier.amended(decision)
-        for applicant in dossier.recipients:
+        for applicant in dossier.recipients_of(decision):
             told = [
                 notice
                 for notice in notices
@@ -132,6 +188,9 @@ def _owed(dossier: Dossier, notices: list[Notice], rulebook: Rulebook) -> Iterat
             ]
             kinds = [] if ending else _kinds(decision, applicant, dossier, notices, rulebook)
             earlier = [n for n in told if n.decision != decision and n.kind != Kind.STATEMENT_OF_REASONS]
+            if Kind.COUNTEROFFER_LAPSED in kinds and earlier and _stays_lapsed(earlier[-1], decision):
+                yield Owed(decision, applicant, Kind.COUNTEROFFER_LAPSED, earlier[-1])
+                continue
             for kind in kinds:
                 corrects = earlier[-1] if earlier and kind != Kind.COUNTEROFFER_LAPSED else None
                 # An amendment that changes the kind of notice is news, and corrects only what it contradicts.
@@ -140,7 +199,12 @@ def _owed(dossier: Dossier, notices: list[Notice], rulebook: Rulebook) -> Iterat
                 yield Owed(decision, applicant, kind, corrects)
             if not kinds:
                 yield from _reversal(told, ending or decision, notices, is_later=ending is not None)
-    yield from _statements(dossier, notices)
+    yield from _statements(dossier, notices, requests)
+
+
+def _stays_lapsed(told: Notice, amendment: Decision) -> bool:
+    is_extended = amendment.details.respond_by_date != told.decision.details.respond_by_date
+    return told.kind == Kind.COUNTEROFFER_LAPSED and not is_extended
 
 
 def _reversal(told: list[Notice], news: Decision, notices: list[Notice], *, is_later: bool) -> Iterator[Owed]:
@@ -161,11 +225,11 @@ def _reversal(told: list[Notice], news: Decision, notices: list[Notice], *, is_l
     yield Owed(next((notice.decision for notice in left), news), last.applicant, Kind.REVERSAL, last)
 
 
-def _statements(dossier: Dossier, notices: list[Notice]) -> Iterator[Owed]:
+def _statements(dossier: Dossier, notices: list[Notice], requests: list[ApplicantRequest]) -> Iterator[Owed]:
     standing = {
         earlier.pk: decision for decision in dossier.standing for earlier in dossier.amended(decision)
     }
-    for request in dossier.application.applicantrequests.filter(kind=ApplicantRequest.Kind.REASONS):
+    for request in requests:
         decision = standing[request.decision_id]
         ending = dossier.ended_by(decision)
         if decision.outcome not in ADVERSE or (ending and ending.outcome == Outcome.APPROVED):
@@ -197,9 +261,8 @@ def _kinds(
     return [kind for kind in kinds if applicant.party == "primary" or kind not in WITHOUT_REASONS]
 
 
-def _set_clock(
-    notice: Notice, owed: Owed, dossier: Dossier, notices: list[Notice], rulebook: Rulebook
-) -> None:
+def _set_clock(notice: Notice, owed: Owed, case: Case) -> None:
+    dossier, notices, rulebook = case.dossier, case.notices, case.rulebook
     if notice.corrects and (notice.corrects.status.sent_date or notice.kind == Kind.REVERSAL):
         deadline: date | None = rulebook.creditor.date_at(notice.opened_at) + clocks.TO_CORRECT
     else:
@@ -209,10 +272,7 @@ def _set_clock(
         arrive_by = min(deadline, respond_by - clocks.TO_RESPOND)
     policy = rulebook.policies.get(dossier.application.product_id)
     mail_by = arrive_by and arrive_by - timedelta(days=policy.mailing_days if policy else 0)
-    status = notice.status
-    if (status.deadline, status.mail_by) != (deadline, mail_by):
-        status.deadline, status.mail_by = deadline, mail_by
-        status.save(update_fields=["deadline", "mail_by"])
+    notice.status.deadline, notice.status.mail_by = deadline, mail_by
 
 
 def offer_sent_date(decision: Decision, notices: list[Notice]) -> date | None:

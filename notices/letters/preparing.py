@@ -10,7 +10,7 @@ from notices.core.errors import Hold
 from notices.decisions import clocks
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import ReasonSet
-from notices.decisions.reasons import find_reasons
+from notices.decisions.reasons import ReasonFinder
 from notices.lenders.models import ProductPolicy
 from notices.letters import layout
 from notices.letters.compose import compose
@@ -38,11 +38,13 @@ class Prepared:
     hold: Hold | None = None
 
 
-def prepare(*, notice: Notice, dossier: Dossier, rulebook: Rulebook, render: bool = True) -> Prepared:
+def prepare(
+    *, notice: Notice, dossier: Dossier, rulebook: Rulebook, finder: ReasonFinder, render: bool = True
+) -> Prepared:
     prepared = Prepared()
     try:
         if notice.kind not in WITHOUT_REASONS:
-            prepared.reasons = find_reasons(decision=notice.decision, dossier=dossier, rulebook=rulebook)
+            prepared.reasons = finder.find(decision=notice.decision, dossier=dossier, rulebook=rulebook)
         _check_dates(notice, dossier, rulebook)
         gathered = gather(notice=notice, reasons=prepared.reasons, dossier=dossier, rulebook=rulebook)
         # The stored facts leave out the list of confirmations, which is long and is kept with the profile.
@@ -72,16 +74,15 @@ def prepare(*, notice: Notice, dossier: Dossier, rulebook: Rulebook, render: boo
 def preview(*, notice: Notice, now: datetime) -> Prepared:
     """What the notice would say if it were issued now."""
     dossier = Dossier.of(notice.application_id)
-    joined = next(other for other in notices_of(dossier) if other == notice)
-    return prepare(
-        notice=joined, dossier=dossier, rulebook=Rulebook(dossier.application.creditor, now), render=False
-    )
+    joined = next(other for other in notices_of([dossier])[notice.application_id] if other == notice)
+    rulebook, finder = Rulebook(dossier.application.creditor, now), ReasonFinder([joined.decision], now)
+    return prepare(notice=joined, dossier=dossier, rulebook=rulebook, finder=finder, render=False)
 
 
-def still_stands(*, notice: Notice, dossier: Dossier, rulebook: Rulebook) -> bool:
+def still_stands(*, notice: Notice, dossier: Dossier, rulebook: Rulebook, finder: ReasonFinder) -> bool:
     """Whether a letter that is under way says, but for its date, what it would say today, and to whom."""
     issued = notice.status.letter
-    prepared = prepare(notice=notice, dossier=dossier, rulebook=rulebook, render=False)
+    prepared = prepare(notice=notice, dossier=dossier, rulebook=rulebook, finder=finder, render=False)
     if prepared.hold or not prepared.content or not issued:
         return False
     facts = issued.content.facts
@@ -123,7 +124,7 @@ def _check_may_go(notice: Notice, reasons: ReasonSet | None, rulebook: Rulebook)
 
     waits_for = {}
     # A reissue that an officer ordered was confirmed then.
-    if notice.corrects and (notice.revision == 1 or notice.corrects.status.cause == OUTDATED):
+    if notice.replaces and (notice.revision == 1 or notice.replaces.status.cause == OUTDATED):
         waits_for["correction"] = "This corrects a notice that was already sent. Read it, and confirm it."
     elif decision.decided_date and notice.revision == 1 and notice.kind != Kind.STATEMENT_OF_REASONS:
         if decision.decided_date < policy.live_date:

@@ -15,6 +15,7 @@ from notices.core.models import Event
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Application, Decision, ReasonSet
 from notices.decisions.models.reasons import Cited, Findings, Scoring, Source
+from notices.decisions.reasons.cohort import Cohort
 from notices.decisions.reasons.finding import reasons_under
 from notices.lenders.models import Creditor
 from notices.letters.models import IssuedLetter, Kind
@@ -50,9 +51,14 @@ def replay(*, creditor: Creditor, decisions: Decisions) -> Iterator[Replayed]:
         owners = Decision.objects.filter(pk__in=keys).values("application")
         dossiers = Dossier.read(Application.objects.filter(pk__in=owners))
         order = _ledger_order([dossier for dossier in dossiers if len(dossier.applicants) > 1])
+        cohort = Cohort(
+            d for dossier in dossiers for d in dossier.decisions if d.pk in sets and d.key.wrapped
+        )
         for dossier in dossiers:
             for decision in (decision for decision in dossier.decisions if decision.pk in keys):
-                yield _replay(decision, dossier, sets[decision.pk], letters[decision.pk], archive, order)
+                yield _replay(
+                    decision, dossier, sets[decision.pk], letters[decision.pk], archive, order, cohort
+                )
 
 
 def _ledger_order(dossiers: Sequence[Dossier]) -> dict[tuple[str, int], int]:
@@ -70,6 +76,7 @@ def _replay(
     letters: list[IssuedLetter],
     archive: Archive,
     order: dict[tuple[str, int], int],
+    cohort: Cohort,
 ) -> Replayed:
     if decision.key.wrapped is None:
         return Replayed(decision, purged=True)
@@ -82,7 +89,8 @@ def _replay(
         try:
             if isinstance(record, ReasonSet):
                 then = _as_it_was(dossier, record, order)
-                again = reasons_under(decision, then, archive.for_reasons(record), record.override).findings
+                rulebook = archive.for_reasons(record)
+                again = reasons_under(decision, then, rulebook, record.override, cohort).findings
                 found += _reason_differences(record, again)
                 cited[record.pk] = (again if found else record.findings).cited
             else:

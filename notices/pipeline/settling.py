@@ -1,7 +1,7 @@
 """Brings each changed application's notices up to date.
 
-Rendering happens between two short transactions. If anything changes meanwhile the lease is gone, the
-second transaction does nothing, and the application is simply due again.
+A batch is rendered between two short transactions. If an application changes meanwhile its lease is gone,
+the second transaction leaves it out, and it is simply due again.
 """
 
 import logging
@@ -15,10 +15,12 @@ from notices.core.errors import Hold
 from notices.decisions import clocks
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Application, Docket
+from notices.decisions.reasons import ReasonFinder
 from notices.letters import layout, owed
-from notices.letters.issuing import issue
+from notices.letters.issuing import Draft, issue
 from notices.letters.models import Kind, Notice, State
-from notices.letters.models.status import IN_HAND, OUTDATED, UNDER_WAY
+from notices.letters.models.status import IN_HAND, OUTDATED, OWED, UNDER_WAY
+from notices.letters.owed import Case
 from notices.letters.preparing import Prepared, prepare, still_stands
 from notices.letters.states import mark_outdated, move
 from notices.phrasing.rulebook import Rulebook
@@ -31,85 +33,93 @@ USUAL_OFFER = timedelta(days=30)
 MARGIN_AFTER_OFFER = timedelta(days=5)
 
 
+def claim(*, now: datetime) -> tuple[UUID, list[int]]:
+    return Docket.claim(Docket.objects.order_by("priority", "due_at"), now=now, limit=DOCKETS_PER_BATCH)
+
+
 def settle_due(clock: Clock) -> int:
-    now = clock()
-    lease, keys = Docket.claim(
-        Docket.objects.order_by("priority", "due_at"), now=now, limit=DOCKETS_PER_BATCH
-    )
-    if keys:
-        layout.engine()  # a missing library is the operator's to hear of, and no cause to hold a notice
+    lease, keys = claim(now=clock())
+    if not keys:
+        return 0
+    layout.engine()  # a missing library is the operator's to hear of, and no cause to hold a notice
     dossiers = {d.application.pk: d for d in Dossier.read(Application.objects.filter(pk__in=keys))}
-    rulebooks: dict[int, Rulebook] = {}
     now = clock()  # after the claim, so that whatever was approved before it is in effect
-    for key in keys:
-        creditor = dossiers[key].application.creditor
-        rulebook = rulebooks.setdefault(creditor.pk, Rulebook(creditor, now))
-        try:
-            _settle(dossiers[key], lease, rulebook, clock)
-        except DatabaseError:
-            raise
-        except Exception:
-            logger.exception("Application %s could not be settled, and will be tried again", key)
+    rulebooks = {d.application.creditor_id: Rulebook(d.application.creditor, now) for d in dossiers.values()}
+    cases = [Case(dossiers[key], rulebooks[dossiers[key].application.creditor_id]) for key in keys]
+    # One that was tried before goes alone, so that whatever kills a worker uses up nobody else's tries.
+    tried = set(Docket.objects.filter(pk__in=keys, tries__gt=0).values_list("pk", flat=True))
+    together = [case for case in cases if case.key not in tried]
+    for batch in filter(None, [together, *([case] for case in cases if case.key in tried)]):
+        _settle_or_split(batch, lease, clock)
     return len(keys)
 
 
-def _settle(dossier: Dossier, lease: UUID, rulebook: Rulebook, clock: Clock) -> None:
-    key = dossier.application.pk
-    if dossier.application.key.wrapped is None:  # purged, so it owes nothing
-        Docket.objects.filter(pk=key, lease=lease).update(due_at=None, lease=None)
-        return
-    with transaction.atomic():
-        if not Docket.begin(key, lease=lease, now=clock()):
+def _settle_or_split(cases: list[Case], lease: UUID, clock: Clock) -> None:
+    try:
+        _settle(cases, lease, clock)
+    except DatabaseError:
+        raise
+    except Exception:
+        if len(cases) == 1:
+            logger.exception("Application %s could not be settled, and will be tried again", cases[0].key)
             return
-        tries = Docket.objects.values_list("tries", flat=True).get(pk=key)
-        notices = owed.reconcile(dossier=dossier, rulebook=rulebook, now=clock())
+        for case in cases:
+            _settle_or_split([case], lease, clock)
 
-    today = rulebook.creditor.date_at(rulebook.now)
+
+def _settle(cases: list[Case], lease: UUID, clock: Clock) -> None:
+    rules_as_of = cases[0].rulebook.now
+    with transaction.atomic():
+        tries = Docket.still_held([case.key for case in cases], lease=lease)  # before this one
+        Docket.begin(*tries, lease=lease, now=clock())
+        # One that is purged owes nothing.
+        cases = [case for case in cases if case.key in tries and case.dossier.application.key.wrapped]
+        owed.reconcile(cases=cases, now=clock())
+
+    unsent = [(case, notice) for case in cases for notice in case.notices if notice.status.state in OWED]
+    finder = ReasonFinder([n.decision for case, n in unsent if tries[case.key] < MOST_TRIES], rules_as_of)
     prepared: dict[int, Prepared | None] = {}
-    for notice in notices:
-        if notice.status.state not in IN_HAND:
-            continue
-        if _offer_is_open(notice, notices, today):
+    changed = set()
+    for case, notice in unsent:
+        dossier, rulebook, kills_workers = case.dossier, case.rulebook, tries[case.key] >= MOST_TRIES
+        if notice.status.state in UNDER_WAY:
+            if notice.status.cause != OUTDATED and (
+                kills_workers
+                or not still_stands(notice=notice, dossier=dossier, rulebook=rulebook, finder=finder)
+            ):
+                changed.add(notice.pk)
+        elif _offer_is_open(notice, case.notices, rulebook.creditor.date_at(rulebook.now)):
             prepared[notice.pk] = None
-        elif tries > MOST_TRIES:
+        elif kills_workers:
             prepared[notice.pk] = Prepared(
                 hold=Hold("crash", "Workers stopped each time they prepared this.")
             )
         else:
-            prepared[notice.pk] = prepare(notice=notice, dossier=dossier, rulebook=rulebook)
-    changed = {
-        notice.pk
-        for notice in notices
-        if notice.status.state in UNDER_WAY
-        and notice.status.cause != OUTDATED
-        and (tries > MOST_TRIES or not still_stands(notice=notice, dossier=dossier, rulebook=rulebook))
-    }
-    _store(dossier, lease, prepared, changed, rulebook, clock())
+            prepared[notice.pk] = prepare(notice=notice, dossier=dossier, rulebook=rulebook, finder=finder)
+    with transaction.atomic():
+        mine = Docket.still_held(tries, lease=lease)
+        Docket.objects.filter(pk__in=mine).update(due_at=None, lease=None, tries=0, decide_by=None)
+        _store([case for case in cases if case.key in mine], prepared, changed, clock())
 
 
-@transaction.atomic
-def _store(
-    dossier: Dossier,
-    lease: UUID,
-    prepared: dict[int, Prepared | None],
-    changed: set[int],
-    rulebook: Rulebook,
-    now: datetime,
-) -> None:
-    mine = Docket.objects.filter(pk=dossier.application.pk, lease=lease)
-    if not mine.update(due_at=None, lease=None, tries=0, decide_by=clocks.decision_deadline(dossier)):
-        return
-    for notice in owed.notices_of(dossier):  # read again, because an email may have gone meanwhile
-        if notice.status.state in UNDER_WAY:
-            _recall_if_changed(
-                notice, is_changed=notice.pk in changed, left_meanwhile=notice.pk in prepared, now=now
-            )
-        if notice.pk not in prepared or notice.status.state not in IN_HAND:
-            continue
-        if result := prepared[notice.pk]:
-            issue(notice=notice, prepared=result, dossier=dossier, rulebook=rulebook, now=now)
-        else:
-            move(notice.status, State.SCHEDULED, now=now)
+def _store(cases: list[Case], prepared: dict[int, Prepared | None], changed: set[int], now: datetime) -> None:
+    owed.read_notices(cases)  # again, because an email may have gone meanwhile
+    drafts = []
+    for case in cases:
+        if decide_by := clocks.decision_deadline(case.dossier):
+            Docket.objects.filter(pk=case.key).update(decide_by=decide_by)
+        for notice in case.notices:
+            if notice.status.state in UNDER_WAY:
+                _recall_if_changed(
+                    notice, is_changed=notice.pk in changed, left_meanwhile=notice.pk in prepared, now=now
+                )
+            if notice.pk not in prepared or notice.status.state not in IN_HAND:
+                continue
+            if result := prepared[notice.pk]:
+                drafts.append(Draft(case, notice, result))
+            else:
+                move(notice.status, State.SCHEDULED, now=now)
+    issue(drafts=drafts, now=now)
 
 
 def _recall_if_changed(notice: Notice, *, is_changed: bool, left_meanwhile: bool, now: datetime) -> None:

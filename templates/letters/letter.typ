@@ -28,12 +28,13 @@
 #set text(font: sans, size: size, fill: dark, lang: letter.language, top-edge: 1.06em, bottom-edge: -0.28em)
 #set text(hyphenate: false, overhang: false)
 #set par(leading: 0pt, spacing: 0.6em, linebreaks: "simple")
+// Typst reuses a paragraph's layout only under equal styles, so the footer must not capture the whole letter.
+#let page-label = letter.page_label
 #set page(
   paper: if letter.paper == "letter" { "us-letter" } else { "a4" },
   margin: (top: top-margin, left: side, right: right-margin, bottom: if large { 64pt } else { 50pt }),
   footer-descent: 10pt,
-  footer: context align(right, text(grey, letter
-    .page_label
+  footer: context align(right, text(grey, page-label
     .replace("{pages}", str(counter(page).final().first()))
     .replace("{page}", str(here().page())))),
 )

@@ -1,5 +1,6 @@
 """The database is the queue of record: a row is work while it has a `due_at`."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from operator import itemgetter
 from typing import Self
@@ -36,10 +37,16 @@ class Leased(models.Model):
         return lease, keys
 
     @classmethod
-    def begin(cls, key: int, *, lease: UUID, now: datetime) -> bool:
-        """Count a try and renew the lease. False means that the row is no longer this worker's."""
-        mine = cls._default_manager.filter(pk=key, lease=lease)
-        return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1))
+    def begin(cls, *keys: int, lease: UUID, now: datetime, **changes: object) -> bool:
+        """Count a try and renew the lease. False means that no row is this worker's any more."""
+        mine = cls._default_manager.filter(pk__in=keys, lease=lease)
+        return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1, **changes))
+
+    @classmethod
+    def still_held(cls, keys: Iterable[int], *, lease: UUID) -> dict[int, int]:
+        """Lock, always in one order, those of the rows that are this worker's; return their tries by key."""
+        mine = cls._default_manager.select_for_update().filter(pk__in=keys, lease=lease)
+        return dict(mine.order_by("pk").values_list("pk", "tries"))
 
 
 class JobRun(Leased):

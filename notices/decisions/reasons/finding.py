@@ -1,3 +1,4 @@
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from notices.core import ledger
@@ -6,6 +7,7 @@ from notices.decisions.dossier import Dossier
 from notices.decisions.models import CitedReason, Decision, Override, ReasonSet
 from notices.decisions.models.reasons import Cited, Findings, Source
 from notices.decisions.reasons.choosing import choose
+from notices.decisions.reasons.cohort import Cohort
 from notices.decisions.reasons.modelled import ModelStage
 from notices.decisions.reasons.stated import from_bureau_score, from_codes, from_contributions
 from notices.lenders.models import ProductPolicy
@@ -14,19 +16,27 @@ from notices.phrasing.parties import party_label
 from notices.phrasing.rulebook import Rulebook
 
 
-def find_reasons(*, decision: Decision, dossier: Dossier, rulebook: Rulebook) -> ReasonSet:
-    """Return the reasons, unsaved, or raise the Hold that stands in their way."""
-    return reasons_under(decision, dossier, rulebook, Override.current(decision, rulebook.now))
+class ReasonFinder:
+    """Finds the reasons of some decisions, with one query and one run of each model for them all."""
+
+    def __init__(self, decisions: Collection[Decision], now: datetime) -> None:
+        self._cohort = Cohort(decisions)
+        overrides = Override.in_effect(now).filter(decision__in=decisions)
+        self._overrides = {override.decision_id: override for override in overrides}
+
+    def find(self, *, decision: Decision, dossier: Dossier, rulebook: Rulebook) -> ReasonSet:
+        """Return the reasons, unsaved, or raise the Hold that stands in their way."""
+        return reasons_under(decision, dossier, rulebook, self._overrides.get(decision.pk), self._cohort)
 
 
 def reasons_under(
-    decision: Decision, dossier: Dossier, rulebook: Rulebook, override: Override | None
+    decision: Decision, dossier: Dossier, rulebook: Rulebook, override: Override | None, cohort: Cohort
 ) -> ReasonSet:
     policy = rulebook.policy(dossier.application.product)
     release = None
     try:
         release = _deciding_release(decision, rulebook)
-        findings = _compute(decision, dossier, release, policy, rulebook)
+        findings = _compute(decision, dossier, release, policy, rulebook, cohort)
     except Hold as hold:
         if override is None:
             raise
@@ -52,20 +62,24 @@ def reasons_under(
     ).seal(findings)
 
 
-def store_reasons(*, found: ReasonSet, rulebook: Rulebook, now: datetime) -> ReasonSet:
-    """Save the reasons, unless the decision's newest stored ones say the same."""
-    newest = found.decision.reason_sets.order_by("pk").last()
-    if newest:
-        newest.key = found.key
-        if _content(newest) == _content(found):
-            return newest
-    ledger.add("reasons.found", found, by=ledger.SYSTEM, now=now)
-    rows = [
-        CitedReason(reason_set=found, rank=rank, reason=rulebook.reasons[cited.reason], source=cited.source)
-        for rank, cited in enumerate(found.findings.cited, 1)
-    ]
+def store_reasons(*, found: Iterable[tuple[ReasonSet, Rulebook]], now: datetime) -> dict[int, ReasonSet]:
+    """Save each decision's reasons, unless its newest stored ones say the same; return them by decision."""
+    latest = {reasons.decision_id: (reasons, rulebook) for reasons, rulebook in found}
+    stored = {old.decision_id: old for old in ReasonSet.objects.filter(decision__in=latest).order_by("pk")}
+    new, rows = {}, []
+    for key, (reasons, rulebook) in latest.items():
+        if key in stored:
+            stored[key].key = reasons.key
+            if _content(stored[key]) == _content(reasons):
+                continue
+        new[key] = reasons
+        rows += [
+            CitedReason(reason_set=reasons, rank=rank, reason=rulebook.reasons[c.reason], source=c.source)
+            for rank, c in enumerate(reasons.findings.cited, 1)
+        ]
+    ledger.add_all("reasons.found", list(new.values()), by=ledger.SYSTEM, now=now)
     ledger.add_all("reason.cited", rows, by=ledger.SYSTEM, now=now)
-    return found
+    return stored | new
 
 
 def _content(found: ReasonSet) -> tuple[object, ...]:
@@ -88,7 +102,12 @@ def _deciding_release(decision: Decision, rulebook: Rulebook) -> Release | None:
 
 
 def _compute(
-    decision: Decision, dossier: Dossier, release: Release | None, policy: ProductPolicy, rulebook: Rulebook
+    decision: Decision,
+    dossier: Dossier,
+    release: Release | None,
+    policy: ProductPolicy,
+    rulebook: Rulebook,
+    cohort: Cohort,
 ) -> Findings:
     details = decision.details
     knockouts = from_codes(details.rules, Source.RULE, dossier, rulebook)
@@ -100,7 +119,7 @@ def _compute(
 
     model = None
     if release:
-        model = ModelStage(details, release)
+        model = ModelStage(decision, cohort.run_with(decision, release, rulebook))
         model.check_is_the_decider()
         if not model.scoring.passed or details.referred:
             stages.append(model.reasons(policy, rulebook))

@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
@@ -47,6 +48,7 @@ def _with_breaks(text: str) -> Markup:
     return Markup("<br>").join(lines(text))
 
 
+@lru_cache(maxsize=512)  # most paragraphs are the same from letter to letter
 def _wrapped(text: str, lead: str = "") -> Markup:
     """Wrap plain text under a hanging `lead`, leaving addresses and other long words whole."""
     wrapper = textwrap.TextWrapper(TEXT_COLUMNS - len(lead), break_long_words=False, break_on_hyphens=False)

@@ -1,0 +1,106 @@
+"""Runs a model once for many decisions, since a call costs far more than one more applicant in it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import scoring
+from notices.core.errors import Hold
+from notices.decisions.intake.rules import declared_inputs
+from notices.decisions.models import Decision
+from notices.lenders.registry import explainer_of
+from notices.phrasing.models import Release
+from notices.phrasing.rulebook import Rulebook
+
+if TYPE_CHECKING:
+    from scoring.reasons import Factor
+
+logger = logging.getLogger(__name__)
+
+
+class ModelRun:
+    """Some decisions under one release, a row each, rescored and explained."""
+
+    def __init__(self, decisions: Sequence[Decision], release: Release, rulebook: Rulebook) -> None:
+        import pandas as pd
+
+        version = release.model_version
+        self.decisions, self.release, self.explainer = decisions, release, explainer_of(version)
+        self.inputs = [declared_inputs(decision.details.inputs, version) for decision in decisions]
+        self._rulebook, self._applicants = rulebook, pd.DataFrame(self.inputs, dtype=object)
+        self._targets: dict[str, dict[int, float]] = {}
+        try:
+            self.explanation = self.explainer.explain(self._applicants)
+        except scoring.InputError as error:
+            message = f"The model “{version}” cannot use the input {error.field} as it was sent."
+            raise Hold("bad_input", message) from error
+        self.contributions = self.explanation.contributions.to_dict("records")
+
+    @cached_property
+    def sensitive(self) -> list[str]:
+        flagged = {finding["field"] for finding in self.release.model_version.findings}
+        return [
+            name
+            for name, field in self.release.fields.items()
+            if name in flagged or self._rulebook.reasons[field.reason].sensitive
+        ]
+
+    @cached_property
+    def factors(self) -> "list[list[Factor]]":
+        """A scorecard with codes of its own ranks by them."""
+        if self.release.model_version.own_codes:
+            return self.explanation.ranked(cap=None)
+        return self.explanation.ranked(cap=None, groups=self._groups, keep=self.sensitive)
+
+    @cached_property
+    def kept(self) -> list[set[str]]:
+        """The names of each row's factors that no cap may cut."""
+        if self.release.model_version.own_codes:
+            # Past a cap of one, only a sensitive input keeps a code.
+            ranked = self.explanation.ranked(cap=1, keep=self.sensitive)
+            return [{factor.name for factor in factors[1:]} for factors in ranked]
+        return [{self._groups[name] for name in self.sensitive}] * len(self.decisions)
+
+    @cached_property
+    def _groups(self) -> dict[str, str]:
+        return {name: f"{field.reason}@{field.about}" for name, field in self.release.fields.items()}
+
+    def targets(self, name: str) -> dict[int, float]:
+        """For the rows that the field counts against, its nearest value that passes with no other change."""
+        if name not in self._targets:
+            rows = [row for row, factors in enumerate(self.factors) if any(f.field == name for f in factors)]
+            levers = {name: self.release.fields[name].lever()}
+            advice = zip(rows, self.explainer.advise(self._applicants.take(rows), levers), strict=True)
+            self._targets[name] = {row: float(change[name]) for row, change in advice if change}
+        return self._targets[name]
+
+
+class Cohort:
+    """Decisions whose reasons are about to be found. Each gets the answer that it would get alone."""
+
+    def __init__(self, decisions: Iterable[Decision]) -> None:
+        self._decisions = list(dict.fromkeys(decisions))
+        self._runs: dict[int, ModelRun | None] = {}
+
+    def run_with(self, decision: Decision, release: Release, rulebook: Rulebook) -> ModelRun:
+        if release.pk not in self._runs:
+            self._runs[release.pk] = self._together(release, rulebook)
+        shared = self._runs[release.pk]
+        return shared if shared and decision in shared.decisions else ModelRun([decision], release, rulebook)
+
+    def _together(self, release: Release, rulebook: Rulebook) -> ModelRun | None:
+        version = release.model_version
+        try:
+            # In a table an absent input would become a blank, which is a value.
+            complete = [
+                decision
+                for decision in self._decisions
+                if (decision.creditor_id, decision.model_label.casefold())
+                == (version.creditor_id, version.label.casefold())
+                and len(declared_inputs(decision.details.inputs, version)) == len(version.inputs)
+            ]
+            return ModelRun(complete, release, rulebook) if len(complete) > 1 else None
+        except Exception:
+            logger.info("Model version %s runs singly, so that a fault falls on its own decision", version.pk)
+            return None

@@ -1,0 +1,62 @@
+"""Applications are settled in batches, and each fares as it would alone."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from notices.decisions import clocks
+from notices.letters import layout
+from notices.pipeline.settling import settle_due
+from tests.lender import denial, outcome, unscored
+
+
+def test_an_application_that_kills_its_worker_takes_no_other_down(lender, monkeypatch):
+    render = layout.to_pdf
+
+    def die_on_one(letter):
+        if "Casey Crash" in letter.recipient:
+            raise SystemExit
+        return render(letter)
+
+    monkeypatch.setattr(layout, "to_pdf", die_on_one)
+    lender.store(unscored("bad", rules=["debt"], applicant={"name": "Casey Crash"}), denial("good"))
+    for _ in range(5):
+        with pytest.raises(SystemExit):
+            lender.work(minutes=3)
+    lender.work(minutes=3)
+    assert (outcome(lender.notice("bad")), outcome(lender.notice("good"))) == (
+        ("held", "crash"),
+        ("sent", ""),
+    )
+
+
+def test_an_application_that_cannot_be_stored_delays_no_other(lender, monkeypatch):
+    deadline = clocks.decision_deadline
+
+    def fail_on_one(dossier):
+        if dossier.application.reference == "bad":
+            raise RuntimeError
+        return deadline(dossier)
+
+    monkeypatch.setattr(clocks, "decision_deadline", fail_on_one)
+    lender.decide(denial("bad"), denial("good"))
+    assert (outcome(lender.notice("bad")), outcome(lender.notice("good"))) == (("waiting", ""), ("sent", ""))
+
+
+def test_an_absent_input_is_no_blank_beside_applicants_who_have_it(lender):
+    lacking = denial("lacking") | {"score": None, "rules": ["debt"]}
+    lacking["inputs"] = dict(list(lacking["inputs"].items())[1:])
+    lender.decide(denial("first"), lacking, denial("last"))
+    assert outcome(lender.notice("lacking")) == ("held", "bad_input")
+    assert outcome(lender.notice("last")) == ("sent", "")
+
+
+def test_a_batch_is_read_in_as_many_queries_as_one_application(lender, monkeypatch):
+    def reads(*references):
+        lender.store(*map(denial, references))
+        with CaptureQueriesContext(connection) as queries:
+            settle_due(lambda: lender.now)
+        return sum(query["sql"].startswith("SELECT") for query in queries)
+
+    lender.decide(denial())
+    assert reads("one") == reads("a", "b", "c", "d")
