@@ -11,6 +11,7 @@ ACCOUNTS = {
     "ACCOUNT_EMAIL_VERIFICATION": "none",
     "ACCOUNT_LOGOUT_REDIRECT_URL": "account_login",
     "ACCOUNT_RATE_LIMITS": {"login": "60/m/ip", "login_failed": "20/m/ip,5/15m/key"},
+    "ACCOUNT_REAUTHENTICATION_REQUIRED": True,
     "ACCOUNT_SESSION_REMEMBER": False,
     "MFA_ADAPTER": "notices.accounts.adapters.SecondFactors",
     "MFA_ALLOW_UNVERIFIED_EMAIL": True,

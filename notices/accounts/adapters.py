@@ -1,6 +1,7 @@
 """How Reasonbook differs from django-allauth's defaults."""
 
 import base64
+import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -11,10 +12,17 @@ from django.urls import reverse
 
 from notices.core.models import DataKey
 
+FRESH_SECONDS = 600
+
 
 class Accounts(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """A sign-in of a moment ago is proof enough, or enrolment would ask for the password twice."""
+        is_fresh = time.time() < self.request.session.get("began", 0) + FRESH_SECONDS
+        return not is_fresh and super().is_reauthentication_required(app=app, **kwargs)
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("mfa_index")

@@ -1,5 +1,6 @@
 """First-run set-up, and the check that every process makes before it touches stored data."""
 
+import sys
 from datetime import datetime
 
 from django.conf import settings
@@ -10,6 +11,8 @@ from django.db.migrations.executor import MigrationExecutor
 from notices.core import keys, production
 from notices.core.errors import Refused
 from notices.core.models import Installation
+
+CANNOT_LOAD = 4  # at most other statuses gunicorn starts one worker after another, for ever
 
 
 def install(*, now: datetime) -> Installation:
@@ -45,7 +48,8 @@ def check_ready_or_exit(*, bind: str = "localhost") -> None:
     try:
         check_ready(bind=bind)
     except Refused as error:
-        raise SystemExit(str(error)) from error
+        print(error, file=sys.stderr)
+        raise SystemExit(CANNOT_LOAD) from error
     finally:
         connections.close_all()
 

@@ -32,7 +32,7 @@ def _faults() -> Iterator[str]:
     if not settings.REASONBOOK_URL.startswith("https://"):
         yield "REASONBOOK_URL must be the https:// address of a proxy in front of Reasonbook."
     if Installation.objects.filter(is_demo=True).exists():
-        yield "This is a demo's database, which asks for no second factor. Run `reasonbook setup` on a new one."
+        yield "This is a demo's database, which asks for no second factor. Set up a new one."
     if keys.master_key().looks_typed:
         yield "The master key is not random. Replace it with `reasonbook rotate_key`."
     if not settings.REASONBOOK_MASTER_KEY and keys.key_file().stat().st_mode & 0o007:

@@ -10,7 +10,7 @@ from notices.core.installation import existing
 
 
 class Command(commands.Command):
-    help = "Gets a lost master key back from the database. It asks for the recovery key, or reads it from a pipe."
+    help = "Gets a lost master key back. It asks for the recovery key, or reads it from a pipe."
     needs_installation = False
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -30,7 +30,7 @@ class Command(commands.Command):
             self.stdout.write("Delivery is not paused.")
         elif Docket.objects.filter(due_at__isnull=False).exists():
             raise Refused(
-                "Some decisions have no notice yet. Run `reasonbook work --until-idle`: it sends nothing."
+                "Some notices are not prepared. Run `reasonbook work --until-idle`. It sends nothing."
             )
         elif options["confirmed_by"]:
             self._resume(options["worksheet"], options["confirmed_by"])

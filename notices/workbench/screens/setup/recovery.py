@@ -39,7 +39,7 @@ def recovery_key(request: Visit) -> HttpResponse:
         request,
         "admin/setup/recovery_key.html",
         title="Recovery key",
-        lead="Everything personal is encrypted. If this server's key is lost, only the recovery key can read a backup.",
+        lead="If this server's own key is lost, only the recovery key can read a backup.",
         key=key,
         form=form,
         proven_at=Installation.objects.get().recovery_proven_at,

@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+import stat
+from urllib.parse import urlsplit
+from zipfile import ZipFile
+
+import psycopg
+import pytest
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+
+from notices.core import place
+from notices.core.models import DataKey
+from tests.lender import Lender, denial
+from tests.processes import Processes
+from tests.sending import on_paper
+
+LOOK = """
+from django.core.management import call_command
+from notices.core import copies
+from notices.core.models import DataKey
+call_command("verify")
+call_command("replay")
+call_command("backup", "again.zip")
+print("paused", copies.is_paused(), "next key", DataKey.create().pk)
+"""
+
+
+def tables(backup):
+    """Postgres orders the keys inside a JSON column its own way."""
+    with ZipFile(backup) as archive:
+        names = set(archive.namelist()) - {"manifest.json"}
+        return {name: [json.loads(line) for line in archive.open(name)] for name in names}
+
+
+@pytest.fixture
+def empty_postgres(transactional_db):
+    if connection.vendor != "postgresql":
+        yield None
+        return
+    name = f"{connection.settings_dict['NAME']}_restored"
+    with connection.cursor() as cursor:
+        cursor.execute(f'DROP DATABASE IF EXISTS "{name}"')
+        cursor.execute(f'CREATE DATABASE "{name}"')
+    yield urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
+    with connection.cursor() as cursor:
+        cursor.execute(f'DROP DATABASE "{name}"')
+
+
+def test_a_backup_restores_to_sqlite_and_from_there_to_postgres(empty_postgres, run, tmp_path):
+    lender = Lender.live()
+    lender.decide(denial(), on_paper("A-2"))
+    deleted = DataKey.create().pk
+    DataKey.objects.filter(pk=deleted).delete()
+    backup = tmp_path / "backup.zip"
+    run("backup", backup)
+    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
+    with pytest.raises(CommandError, match="never replaces"):
+        run("backup", backup)
+    with pytest.raises(CommandError, match="in use"):
+        run("restore", backup)
+
+    original = tables(backup)
+    changing = {"core_event.jsonl", "core_checkpoint.jsonl", "core_installation.jsonl"}
+    for number, database in enumerate(["", empty_postgres] if empty_postgres else [""]):
+        (folder := tmp_path / str(number)).mkdir()
+        site = Processes(folder, DATABASE_URL=database, REASONBOOK_MASTER_KEY=settings.REASONBOOK_MASTER_KEY)
+        assert "Delivery is paused" in site.run("restore", backup)
+        assert f"paused True next key {deleted + 1}" in site.run("shell", "-c", LOOK)
+        backup = folder / "again.zip"
+        assert {name for name, rows in tables(backup).items() if rows != original[name]} <= changing
+
+
+def test_a_postgres_database_keeps_its_place_and_a_clone_of_it_does_not(empty_postgres):
+    if not empty_postgres:
+        pytest.skip("needs Postgres, named by DATABASE_URL")
+    here, name = place.here(), connection.settings_dict["NAME"]
+    with connection.cursor() as cursor:
+        cursor.execute(f'DROP DATABASE "{name}_restored"')
+        cursor.execute(f'CREATE DATABASE "{name}_restored" TEMPLATE "{name}"')
+    connection.close()
+    assert place.here() == here
+    with psycopg.connect(empty_postgres) as clone:
+        assert " ".join(map(str, clone.execute(place.POSTGRES).fetchone())) != here
+
+
+def test_a_damaged_backup_is_refused_and_a_copied_file_is_paused(tmp_path):
+    site = Processes(tmp_path)
+    site.run("setup")
+    look = "from notices.core import copies; print('paused', copies.is_paused())"
+    assert "paused False" in site.run(
+        "shell", "-c", f"{look}; import django.core.management as m; m.call_command('backup', 'b.zip')"
+    )
+
+    with ZipFile(tmp_path / "b.zip") as whole, ZipFile(tmp_path / "damaged.zip", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, b"" if name == "core_event.jsonl" else whole.read(name))
+    shutil.copytree(tmp_path / "home", tmp_path / "copy")
+    site.environment["REASONBOOK_HOME"] = str(tmp_path / "copy")
+    assert "paused True" in site.run("shell", "-c", look)
+
+    site.environment["REASONBOOK_HOME"] = str(tmp_path / "new")
+    assert "Nothing was restored" in site.run("restore", "damaged.zip", fails=True)
+    assert "Restored" in site.run("restore", "b.zip")
