@@ -66,6 +66,6 @@ def test_the_files_own_commands_start_and_pass_their_health_checks(pytestconfig,
             for name in ("web", "worker", "beat"):
                 wait_for(lambda name=name: is_healthy(name), name)
             proxied = {"Host": "notices.example.com", "X-Forwarded-Proto": "https"}
-            assert requests.get(f"http://127.0.0.1:{port}/account/login/", headers=proxied, timeout=60).ok
+            assert requests.get(f"http://127.0.0.1:{port}/admin/login/", headers=proxied, timeout=60).ok
         finally:
             site.stop()
