@@ -83,8 +83,8 @@ def _own_deadline(dossier: Dossier, decision: Decision) -> date | None:
     completed = min(filter(None, (step.completed_date for step in since_incomplete)), default=None)
     if decision.outcome == Outcome.INCOMPLETE:  # (c)(1)
         start = received or completed
-    elif completed:  # (a)(1)(i)
-        start = completed
+    elif completed:  # (a)(1)(i), or (ii) if it was decided before it was complete
+        start = min(completed, decision.decided_date or completed)
     elif len(since_incomplete) < len(steps):  # (a)(1)(ii): still incomplete when it was decided
         start = decision.decided_date
     else:

@@ -36,6 +36,10 @@ def merged(history: Sequence[ContactDetails], given: ContactDetails, *, replayed
     return history[-1].model_copy(update=changes)
 
 
+def is_reached_elsewhere(known: ContactDetails, given: ContactDetails) -> bool:
+    return given.address not in ("", known.address) or given.email not in ("", known.email)
+
+
 def without_stale_consent(history: Sequence[ContactDetails], given: ContactDetails) -> ContactDetails:
     """Drop a feed's consent that is not dated after a withdrawal: the feed may never have heard of it."""
     if not (given.email_consent and history and history[-1].email_consent is False):

@@ -61,6 +61,16 @@ class Dossier:
         """12 CFR 1002.2(e): a guarantor is no applicant for the purpose of notices."""
         return [applicant for applicant in self.applicants.values() if not applicant.is_guarantor]
 
+    def recipients_of(self, decision: Decision) -> list[Applicant]:
+        """Someone who joined with a later decision, as a co-signer may, had no part in this one."""
+        joined = {
+            party
+            for later in self.decisions[self.arrival(decision) + 1 :]
+            if _was_made_after(later, decision)
+            for party in later.details.joined
+        }
+        return [applicant for applicant in self.recipients if applicant.party not in joined]
+
     @property
     def is_in_doubt(self) -> bool:
         """A row that may amend or overturn one of its decisions was refused, and still waits."""
@@ -119,7 +129,16 @@ class Dossier:
         for later in standing[position + 1 :]:
             if later.mode == Mode.SHADOW and decision.mode != Mode.SHADOW:
                 continue
+            if later.mode == Mode.HISTORY and not later.decided_date and decision.mode == Mode.LIVE:
+                continue  # that it was imported later says nothing of when it was made
             completes = decision.outcome == Outcome.INCOMPLETE and later.outcome == Outcome.PENDING
             if later.outcome in ENDED_BY.get(decision.outcome, ()) or (completes and later.completed_date):
                 return later
         return None
+
+
+def _was_made_after(later: Decision, decision: Decision) -> bool:
+    """For one that arrived later. "No decision yet" on the day of a decision is taken to precede it."""
+    if later.outcome == Outcome.PENDING:
+        return (later.completed_date or later.received_date or date.min) > (decision.decided_date or date.max)
+    return (later.decided_date or date.max) >= (decision.decided_date or date.min)

@@ -179,6 +179,7 @@ class DecisionDetails(Grounds):
 
     reports: dict[Person, tuple[Report, ...]] = {}
     report_used: dict[Person, bool] = {}
+    joined: tuple[str, ...] = ()  # the parties that this decision added to an existing application
 
 
 class Submission(Grounds):

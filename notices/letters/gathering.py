@@ -59,7 +59,7 @@ def gather(*, notice: Notice, reasons: ReasonSet | None, dossier: Dossier, ruleb
         business_name=details.business_name,
         requested_amount=details.requested_amount,
         automated=is_automated(decision),
-        corrects_date=_date_of(notice.corrects),
+        corrects_date=_date_of(notice.replaces),
         name=contact.name,
         address=postal_address(contact, profile),
         state=contact.state_code,

@@ -22,7 +22,11 @@ def disclosures(
     used: dict[str, bool] = dict(details.report_used.items())
     # Silence holds, so that a column missing from a file cannot drop a disclosure.
     # With no report of their own, the recipient's only FCRA paragraph would be about the others'.
-    for person in [] if party in reports else [party, *(other.party for other in dossier.recipients)]:
+    for person in (
+        []
+        if party in reports
+        else [party, *(other.party for other in dossier.recipients_of(notice.decision))]
+    ):
         if person not in reports and used.get(person, policy.uses_reports):
             message = f"Name the bureau, or say that no report was used ({party_label(person).lower()})."
             raise Hold("silent_on_reports", message)

@@ -75,9 +75,9 @@ class Rulebook:
             return rule
         if code.casefold() in self.reasons:
             return RuleCode(reason=code.casefold())
-        raise Hold(
-            "unknown_code", f"The code “{code}” names no specific reason. Map it, or enter the reasons."
-        )
+        # A hold's message is not encrypted, and several words may be an underwriter's note on a person.
+        which = "A code of several words" if " " in code else f"The code “{code}”"
+        raise Hold("unknown_code", f"{which} names no specific reason. Map it, or enter the reasons.")
 
     def bureau(self, code: str) -> BureauTable:
         if code.casefold() not in self.bureaus:

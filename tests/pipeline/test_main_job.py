@@ -51,7 +51,7 @@ def test_with_no_mail_server_nothing_is_marked_sent_and_paper_takes_over_in_time
 
 def test_imported_history_sends_nothing(lender, mailoutbox):
     lender.store(denial(mode="history"))
-    lender.store(denial())
+    assert lender.submit(denial())[0].status == "refused"  # nor does the same row sent again as live
     lender.work()
     assert not Notice.objects.exists()
     assert not mailoutbox

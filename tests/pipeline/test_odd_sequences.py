@@ -9,6 +9,7 @@ from notices.decisions.intake.refused import dismiss
 from notices.decisions.models import Docket, RefusedRow
 from notices.decisions.requests import record_request
 from notices.delivery import paper
+from notices.delivery.events import record_event
 from tests.lender import outcome, person, unscored
 from tests.pipeline.test_later_decisions import INCOMPLETE, OFFER, OVERTURNED, confirm_all, kinds
 
@@ -199,3 +200,59 @@ def test_silence_on_the_only_report_holds_every_applicants_notice(lender):
     ]
     lender.decide(declined(rules=["debt@co_applicant"], applicants=people))
     assert [outcome(notice) for notice in lender.notices()] == [("held", "silent_on_reports")] * 2
+
+
+def test_someone_who_joins_with_a_later_decision_is_told_nothing_of_the_one_before(lender):
+    lender.set_policy(uses_reports=False, uses_scores=False)
+    both = [person(reports=[]), person(party="co_applicant", name="Blake Sample", reports=[])]
+    lender.decide(declined(applicants=both[:1]))
+    lender.decide(declined(**OFFER, rules=["debt@primary"], applicants=both))
+    assert [n.kind for n in lender.notices() if n.applicant.party == "co_applicant"] == ["counteroffer"]
+
+    first = declined("left out", rules=["debt@primary"], applicants=both[:1])
+    assert lender.decide(first, {**first, "applicants": both}).applicant.party == "co_applicant"
+
+
+def test_an_amendment_to_another_person_keeps_nothing_of_the_first(lender, mailoutbox):
+    other = {"name": "Blake Other", "address": "9 Other Street", "email": "", "email_consent": None}
+    notice = lender.decide(declined(), declined(supersedes="denied", applicant=other))
+    assert outcome(notice) == ("to_print", "")
+    assert not mailoutbox
+
+
+def test_an_approval_from_the_future_or_from_undated_history_cancels_no_denial(lender):
+    lender.decide(declined("typo", applicant=ON_PAPER), declined("history", applicant=ON_PAPER))
+    lender.submit(
+        then("approved", "typo", decided_date="2062-03-09"),
+        then("approved", "history", decided_date=None, mode="history"),
+    )
+    lender.work()
+    assert outcome(lender.notice("typo")) == ("held", "refused_row")
+    assert outcome(lender.notice("history")) == ("to_print", "")
+
+
+def test_amending_the_reasons_of_a_lapsed_offer_does_not_make_the_offer_again(lender):
+    lender.set_policy(combined_counteroffer=False)
+    lapsed = lender.decide(declined(**OFFER))
+    lender.work(days=16)
+    lender.decide(declined(**OFFER, supersedes="counteroffer", rules=["income"]))
+    assert [(n.kind, n.corrects) for n in lender.notices()[2:]] == [("counteroffer_lapsed", lapsed)]
+
+
+def test_an_amendment_of_a_notice_that_then_bounces_claims_to_replace_nothing(lender):
+    first = lender.decide(declined())
+    lender.decide(declined(supersedes="denied", rules=["income"], applicant={"email_consent": False}))
+    record_event(issued=first.status.letter, result="bounced", detail="", provider="test", now=lender.now)
+    lender.work()
+    assert kinds(lender) == [("denial", "cancelled"), ("denial", "to_print")]
+    assert lender.notices()[1].status.letter.content.facts.corrects_date is None
+
+
+def test_a_denial_dated_before_completion_runs_from_the_denial(lender):
+    notice = lender.decide(declined(completed_date="2026-03-09", decided_date="2026-02-20"))
+    assert notice.status.deadline == date(2026, 3, 22)
+
+
+def test_free_text_sent_as_a_code_stays_out_of_the_unencrypted_hold(lender):
+    status = lender.decide(declined(reasons=["Recent divorce"])).status
+    assert (status.cause, "divorce" in status.message) == ("unknown_code", False)

@@ -1,6 +1,6 @@
 """Which decisions may join an application, and when one is a repeat."""
 
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from notices.decisions.dossier import Dossier
@@ -96,12 +96,17 @@ def superseded_by(submission: Submission, dossier: Dossier) -> str:
     return target.label
 
 
-def check_new(submission: Submission, dossier: Dossier) -> None:
+def check_new(submission: Submission, dossier: Dossier, today: date) -> None:
     standing = [other for other in dossier.standing if other.label != submission.supersedes]
     if submission.outcome == Outcome.DENIED:
         for other in standing:
             if other.outcome == Outcome.DENIED and not dossier.ended_by(other):
                 raise RowRefused("supersedes", f"This application is already denied by “{other.label}”.")
+    # It has no notice of its own to hold. A day is allowed for a lender whose clock is in another zone.
+    cancels = submission.outcome in (Outcome.APPROVED, Outcome.ACCEPTED)
+    is_future = (submission.decided_date or today) > today + timedelta(days=1)
+    if cancels and is_future and any(other.outcome in ADVERSE for other in standing):
+        raise RowRefused("decided_date", "This is in the future, and would cancel a notice.")
     if submission.mode != Mode.LIVE:
         return
     if submission.outcome == Outcome.PENDING and not (submission.received_date or submission.completed_date):
@@ -116,6 +121,7 @@ def check_new(submission: Submission, dossier: Dossier) -> None:
 
 def _facts(details: DecisionDetails, model: ModelVersion | None) -> dict[str, Any]:
     facts = dict(details)
+    del facts["joined"]  # ours, and not the lender's
     inputs = facts.pop("inputs")
     inputs = declared_inputs(inputs, model) if model else inputs
     return facts | {f"inputs.{key(name)}": _comparable(value) for name, value in inputs.items()}

@@ -117,11 +117,12 @@ class Batch:
             if model:
                 rules.check_inputs(submission, model)
             supersedes = rules.superseded_by(submission, dossier)
-            rules.check_new(submission, dossier)
+            rules.check_new(submission, dossier, self.creditor.date_at(self.now))
         changes = self._contact_changes(submission, dossier, replayed=stored is not None)
 
         self.dossiers[submission.reference] = dossier
         application = dossier.application
+        joined = tuple(party for party in changes if dossier.applicants and party not in dossier.applicants)
         for party, details in changes.items():
             applicant = dossier.applicants.setdefault(party, Applicant(application=application, party=party))
             dossier.contacts.append(
@@ -146,7 +147,7 @@ class Batch:
             state=dossier.contact("primary").details.state_code,
             recorded_at=self.now,
             key=application.key,
-        ).seal(submission.details)
+        ).seal(submission.details.model_copy(update={"joined": joined}))
         dossier.decisions.append(decision)
         return Receipt(line, submission.reference, "stored", decision)
 
@@ -184,10 +185,13 @@ class Batch:
             history = [contact.details for contact in dossier.contacts_of(party)]
             names = {old.name.casefold() for old in history} - {""}
             # Another name under the same reference is more likely another person than a new spelling.
-            if names and details.name and details.name.casefold() not in names and not submission.supersedes:
+            is_renamed = names and details.name and details.name.casefold() not in names
+            if is_renamed and not submission.supersedes:
                 raise RowRefused(
                     "name", "This reference belongs to someone else. To correct a name, amend it."
                 )
+            if is_renamed and contacts.is_reached_elsewhere(history[-1], details):
+                history = []  # another person, whose notice must not go to the first one's addresses
             details = contacts.without_stale_consent(history, details)
             details = contacts.merged(history, details, replayed=replayed)
             if not history or details != history[-1]:

@@ -50,6 +50,11 @@ class Notice(OfApplication):
     def __str__(self) -> str:
         return f"{self.application}: {self.get_kind_display()}"
 
+    @property
+    def replaces(self) -> "Notice | None":
+        """The notice that this one corrects, unless that has turned out never to have arrived."""
+        return self.corrects if self.corrects and self.corrects.status.may_have_arrived else None
+
 
 class LetterContent(Value):
     facts: Facts

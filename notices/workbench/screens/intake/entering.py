@@ -140,6 +140,7 @@ def _standing(request: Visit, pk: int) -> tuple[Decision, Dossier]:
 def _as_submitted(decision: Decision, dossier: Dossier) -> dict[str, Any]:
     """The decision in the API's shape, with each person's newest contact details."""
     record = decision.details.as_json()
+    del record["joined"]
     reports, used = record.pop("reports"), record.pop("report_used")
     for name in ("outcome", "mode", "received_date", "completed_date", "decided_date", "decider"):
         record[name] = getattr(decision, name)
