@@ -21,6 +21,8 @@ SAMPLES = 200
 TRANSFER_NOISE = 0.1
 # Below this likeness a sentence shares little more than "the" with what was asked.
 RELATED = 0.25
+# The least probability at which a reason is read from a text.
+SURE = 0.4
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,19 @@ def transfer(
     seed: int = 0,
     folder: Path,
 ) -> Suggestions:
-    """Up to `count` sentences in the form `to` that answer `text`. An empty `reason` is read from it."""
+    """Up to `count` sentences in the form `to` that answer `text`.
+
+    An empty `reason` or `situation` is read from the text.
+    """
     if not words.plain(text):
         raise Refused("Write a sentence to start from.")
     if len(text) > (limit := max(checks.MAX_LENGTH.values())):
         raise Refused(f"Shorten the text to {limit} characters or fewer. It has {len(text):,}.")
-    request = _Request(reason, to, situation, [*existing, text], count, folder)
+    request = _Request(reason, to, situation or "any", [*existing, text], count, folder)
     if not reason:
         request.read_reason_from(text)
+    if not situation:
+        request.read_situation_from(text)
     if request.drafter and request.labels:
         sources = [
             Sentence(sentence, label._replace(form=corpus.other(to)))
@@ -105,7 +112,7 @@ class _Request:
         self.drafter, self.why_untrained = _drafter(folder)
         self.pairs = self.drafter.pairs if self.drafter else corpus.bundled()
         self.screen = screen_for(self.pairs)
-        self.guess = ""
+        self.notes: list[str] = []
 
     @property
     def labels(self) -> list[Label]:
@@ -113,10 +120,19 @@ class _Request:
         return sorted(label for label in self.screen.labels if self._wanted(label))
 
     def read_reason_from(self, text: str) -> None:
-        if self.screen.nearest(text, self.form)[0][1] < RELATED:
-            raise Refused("This text is not like any in the corpus. Name its reason.")
-        self.reason = self.screen.classify([text])[0].specific
-        self.guess = f"The text was read as being about “{self.reason}”. Name the reason if that is wrong."
+        likely = self.screen.likely_reasons(text)
+        if likely[0][1] < SURE:
+            closest = ", ".join(reason for reason, _ in likely[:3])
+            raise Refused(
+                f"It is unclear what this text is about. Name its reason. The closest are: {closest}."
+            )
+        self.reason = likely[0][0]
+        self.notes.append(f"The text was read as being about “{self.reason}”.")
+
+    def read_situation_from(self, text: str) -> None:
+        self.situation = self.screen.classify([text])[0].direction
+        if self.situation != "any":
+            self.notes.append(f"Like the text, the candidates may be true only of {self.situation} values.")
 
     def from_generator(self, written: Sequence["Written"]) -> Suggestions | None:
         assert self.drafter
@@ -126,7 +142,7 @@ class _Request:
             weight[text] = weight.get(text, 0) + probability
         fluent = filter(self.screen.fluent, sorted(weight, key=weight.__getitem__, reverse=True))
         candidates = self._first(self._classified(fluent))
-        return Suggestions(candidates, self.drafter.name, self.guess) if candidates else None
+        return Suggestions(candidates, self.drafter.name, " ".join(self.notes)) if candidates else None
 
     def from_corpus(self, query: str, *, shuffle: random.Random | None = None) -> Suggestions:
         near = self.screen.nearest(query, self.form)
@@ -149,7 +165,7 @@ class _Request:
                 "They were written for other reasons, so check that the one you choose is true of this one."
             )
         found = ["These are the nearest corpus sentences.", caution]
-        notes = [self.guess, cause, *(found if candidates else ["No corpus sentence is left that fits."])]
+        notes = [*self.notes, cause, *(found if candidates else ["No corpus sentence is left that fits."])]
         name = f"Nearest corpus sentences {recipes.fingerprint(self.pairs)}"
         return Suggestions(candidates, name, " ".join(filter(None, notes)))
 

@@ -49,6 +49,11 @@ class Screen:
         directions, forms = self._direction.predict(by_phrase), self._form.predict(by_phrase)
         return list(map(Label, broad, reasons, directions.tolist(), forms.tolist()))
 
+    def likely_reasons(self, text: str) -> list[tuple[str, float]]:
+        """Every reason with its probability, the likeliest first."""
+        [chances] = self._reason.predict_proba(self._stems.transform([text]))
+        return [(str(self._reason.classes_[index]), chances[index]) for index in np.argsort(-chances)]
+
     def fluent(self, text: str) -> bool:
         return self._runs.issuperset(_runs(text))
 

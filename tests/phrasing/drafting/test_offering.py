@@ -73,6 +73,14 @@ def test_a_text_without_a_reason_is_answered_on_its_own_subject(tmp_path):
     assert "frozen_credit_file" in offer.note
 
 
+def test_a_text_without_a_situation_is_answered_in_its_own_direction(tmp_path):
+    offer = transfer(
+        tmp_path, "The amount that you asked for is too high.", reason="loan_amount", situation=""
+    )
+    assert offer.candidates[0] == "Try asking for a smaller amount."
+    assert "only of high values" in offer.note
+
+
 @pytest.mark.parametrize(
     ("text", "changes", "cause"),
     [

@@ -25,7 +25,9 @@ class Command(commands.Command):
         parser.add_argument("text", nargs="?", help="The sentence to turn into the form that --to names.")
         parser.add_argument("--to", choices=drafting.FORMS, help="The form to write (default: education).")
         parser.add_argument("--reason", default="", metavar="CODE", help="Such as debt_to_income.")
-        parser.add_argument("--situation", default="any", help="any (the default), high, low or blank.")
+        parser.add_argument(
+            "--situation", default="", help="any, high, low or blank (default: as the text, or any)."
+        )
         parser.add_argument("--count", type=int, default=5, help="The most candidates to print (default: 5).")
         parser.add_argument("--seed", type=int, default=0, help="Another seed gives other results.")
         parser.add_argument(
@@ -77,7 +79,7 @@ class Command(commands.Command):
         elif reason:
             names = {known.code: known.name for known in starter.reasons()}
             names |= {wording.phrase.reason.code: wording.phrase.reason.name for wording in approved}
-            name = names.get(reason, "")
+            name, shared["situation"] = names.get(reason, ""), options["situation"] or "any"
             offer = drafting.suggest(reason_name=name, form=form or "education", folder=folder, **shared)
         else:
             raise Refused("Give the text to start from, or --reason CODE.")
