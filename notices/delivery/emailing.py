@@ -24,7 +24,7 @@ from notices.letters.states import move
 
 logger = logging.getLogger(__name__)
 
-EMAILS_PER_BATCH = 25
+EMAILS_PER_BATCH = 50
 MOST_TRIES = 16  # a little over two days
 LONGEST_WAIT = timedelta(hours=8)
 
@@ -34,7 +34,7 @@ def backoff(tries: int) -> timedelta:
 
 
 def claim(*, now: datetime) -> tuple[UUID, list[int]]:
-    due = NoticeStatus.objects.filter(state=State.TO_EMAIL).free_to_go().order_by("due_at")
+    due = NoticeStatus.objects.filter(state=State.TO_EMAIL).free_to_go().order_by("priority", "due_at")
     return NoticeStatus.claim(due, now=now, limit=EMAILS_PER_BATCH)
 
 

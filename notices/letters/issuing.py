@@ -68,6 +68,7 @@ def _letter(draft: Draft, now: datetime) -> IssuedLetter:
 
 def _send_on(draft: Draft, now: datetime) -> None:
     status = draft.notice.status
+    status.priority = draft.case.priority
     if hold := draft.prepared.hold:
         if not status.may_have_arrived:
             status.letter = None

@@ -57,6 +57,7 @@ class Case:
 
     dossier: Dossier
     rulebook: Rulebook
+    priority: int
     notices: list[Notice] = field(default_factory=list)
 
     @property

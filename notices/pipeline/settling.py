@@ -27,7 +27,7 @@ from notices.phrasing.rulebook import Rulebook
 
 logger = logging.getLogger(__name__)
 
-DOCKETS_PER_BATCH = 20
+DOCKETS_PER_BATCH = 40
 MOST_TRIES = 5
 USUAL_OFFER = timedelta(days=30)
 MARGIN_AFTER_OFFER = timedelta(days=5)
@@ -45,11 +45,11 @@ def settle_due(clock: Clock) -> int:
     dossiers = {d.application.pk: d for d in Dossier.read(Application.objects.filter(pk__in=keys))}
     now = clock()  # after the claim, so that whatever was approved before it is in effect
     rulebooks = {d.application.creditor_id: Rulebook(d.application.creditor, now) for d in dossiers.values()}
-    cases = [Case(dossiers[key], rulebooks[dossiers[key].application.creditor_id]) for key in keys]
+    dockets = Docket.objects.in_bulk(keys)
+    cases = [Case(dossiers[key], rulebooks[dockets[key].creditor_id], dockets[key].priority) for key in keys]
     # One that was tried before goes alone, so that whatever kills a worker uses up nobody else's tries.
-    tried = set(Docket.objects.filter(pk__in=keys, tries__gt=0).values_list("pk", flat=True))
-    together = [case for case in cases if case.key not in tried]
-    for batch in filter(None, [together, *([case] for case in cases if case.key in tried)]):
+    together = [case for case in cases if not dockets[case.key].tries]
+    for batch in filter(None, [together, *([case] for case in cases if dockets[case.key].tries)]):
         _settle_or_split(batch, lease, clock)
     return len(keys)
 

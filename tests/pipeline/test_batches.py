@@ -1,10 +1,14 @@
 """Applications are settled in batches, and each fares as it would alone."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from notices.decisions import clocks
+from notices.decisions.intake.store import ROWS_AHEAD_OF_BULK
+from notices.delivery import emailing
 from notices.letters import layout
 from notices.pipeline.settling import settle_due
 from tests.lender import denial, outcome, unscored
@@ -60,3 +64,14 @@ def test_a_batch_is_read_in_as_many_queries_as_one_application(lender, monkeypat
 
     lender.decide(denial())
     assert reads("one") == reads("a", "b", "c", "d")
+
+
+def test_a_new_decision_is_emailed_ahead_of_a_backlog(lender, monkeypatch, mailoutbox):
+    monkeypatch.setattr(emailing, "EMAILS_PER_BATCH", 1)
+    lender.store(*(denial(f"bulk-{number}") for number in range(ROWS_AHEAD_OF_BULK + 1)))
+    settle_due(lambda: lender.now)
+    lender.now += timedelta(seconds=1)
+    lender.store(denial("urgent"))
+    settle_due(lambda: lender.now)
+    emailing.send_due(lambda: lender.now)
+    assert (outcome(lender.notice("urgent")), len(mailoutbox)) == (("sent", ""), 1)

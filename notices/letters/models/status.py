@@ -5,7 +5,7 @@ from django.db import models
 
 from notices.core import copies
 from notices.core.models import Leased
-from notices.decisions.models import Application, ReasonSet
+from notices.decisions.models import Application, Docket, ReasonSet
 from notices.lenders.models import Creditor, ModelVersion, Product
 from notices.letters.holds import CAUSES
 from notices.letters.models.notice import IssuedLetter, Notice, PrintedWording
@@ -96,6 +96,7 @@ class NoticeStatus(Leased):
     creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="+", db_index=False)
     is_shadow = models.BooleanField(default=False)
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)
+    priority = models.PositiveSmallIntegerField(choices=Docket.Priority, default=Docket.Priority.BULK)
     cause = models.CharField(max_length=30, blank=True)
     message = models.TextField(blank=True)
     reason_set = models.ForeignKey(ReasonSet, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -122,7 +123,9 @@ class NoticeStatus(Leased):
                 condition=models.Q(sent_date__gt=models.F("deadline")),
                 name="status_late",
             ),
-            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="status_due"),
+            models.Index(
+                fields=["priority", "due_at"], condition=models.Q(due_at__isnull=False), name="status_due"
+            ),
         ]
 
     def __str__(self) -> str:
