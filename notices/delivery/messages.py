@@ -3,8 +3,9 @@
 from datetime import date, datetime
 from email.headerregistry import Address
 from email.utils import format_datetime
+from uuid import uuid4
 
-from django.core.mail import EmailMultiAlternatives
+from django.core.mail import EmailMultiAlternatives, SafeMIMEMultipart, SafeMIMEText
 
 from notices.delivery.links import LIFE, first_link
 from notices.delivery.models import Channel, PageLink
@@ -15,6 +16,16 @@ from notices.letters.letter import Letter
 from notices.letters.models import IssuedLetter
 
 METADATA_KEY = "reasonbook"
+
+
+class _Email(EmailMultiAlternatives):
+    def message(self) -> SafeMIMEText | SafeMIMEMultipart:
+        """Left to choose a boundary, Python compiles a pattern for it and searches the whole attachment."""
+        mime = super().message()
+        for part in mime.walk():
+            if part.is_multipart():
+                part.set_boundary(f"=_{uuid4().hex}")
+        return mime
 
 
 def email_channel(issued: IssuedLetter) -> Channel:
@@ -61,7 +72,7 @@ def _invitation(issued: IssuedLetter, url: str, expires_date: date) -> Letter:
 
 def _email(issued: IssuedLetter, letter: Letter, to: str, key: str, at: datetime) -> EmailMultiAlternatives:
     sender = Address(" ".join(letter.letterhead.name.split()), addr_spec=issued.profile.email)
-    message = EmailMultiAlternatives(
+    message = _Email(
         subject=" ".join(letter.subject.split()),
         body=layout.to_text(letter),
         from_email=str(sender),
