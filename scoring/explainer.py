@@ -52,7 +52,7 @@ class Explainer:
         values = to_values(rows, model.fields)
         margin = model.margin_of(values)
         if named:
-            values = values[:, choose(reference, margin=margin, passed=self.passes(self._scaled(margin)))]
+            values = values[:, choose(reference, margin=margin, passed=self.passes(self.score_of(margin)))]
         self.reference_values = np.ascontiguousarray(values)
 
     def _check_settings(self) -> None:
@@ -79,9 +79,10 @@ class Explainer:
 
     def score(self, applicants: Any) -> np.ndarray:
         """Scores on the lender's scale, rounded as the lender rounds them."""
-        return self._scaled(self.model.margin(applicants))
+        return self.score_of(self.model.margin(applicants))
 
-    def _scaled(self, margin: np.ndarray) -> np.ndarray:
+    def score_of(self, margin: np.ndarray) -> np.ndarray:
+        """The scores that these margins have on the lender's scale."""
         scale, score = self.scale, self.model.score_of(margin)
         if scale.kind == "probability_good":
             score = 1 - score
@@ -131,7 +132,7 @@ class Explainer:
         margin = model.margin_of(values)
         with model.naming_fields(values):
             contributions, error = self._attribution.explain(values)
-        score, coded = self._scaled(margin), None
+        score, coded = self.score_of(margin), None
         if isinstance(self._attribution, RulesAttribution):
             coded = self._attribution.coded(values, contributions, model)
         return Explanation(

@@ -96,7 +96,7 @@ def _search_together(
             explainer.model, changed if allowed.all() else changed.compress(allowed, axis=1)
         )
         passed = np.isfinite(risk)
-        passed[passed] = explainer.passes(explainer._scaled(risk[passed]))
+        passed[passed] = explainer.passes(explainer.score_of(risk[passed]))
         edges = np.cumsum(counts)[:-1]
         replies = dict(zip(asked, map(Verdicts, np.split(passed, edges), np.split(risk, edges)), strict=True))
 

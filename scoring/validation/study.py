@@ -37,7 +37,7 @@ class Study:
         kept = np.sort(self.random().permutation(values.shape[1])[:POPULATION_ROWS])
         self.population = values.take(kept, axis=1)
         self.margin = self.model.margin_of(self.population)
-        self.passed = explainer.passes(explainer._scaled(self.margin))
+        self.passed = explainer.passes(explainer.score_of(self.margin))
         size = SAMPLED_DECLINED_ROWS if self.model.method == "sampled" else DECLINED_ROWS
         self.declined = self.draw(self.population[:, ~self.passed], size)
         self.count = self.declined.shape[1]
