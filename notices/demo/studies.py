@@ -116,7 +116,8 @@ def _months(loan: Any, today: date, chance: np.random.Generator) -> Iterator[Row
         month = loan.applied_on + relativedelta(months=age, day=1)
         if month < today.replace(day=1):
             missed = min(max(age - slips_at + 1, 0), 6) if loan.bad else age == slips_at
-            yield {"reference": loan.reference, "month": month, "days_past_due": 30 * missed}
+            standing = {"days_past_due": 30 * missed, "closed": age == MONTHS_FOLLOWED}
+            yield {"reference": loan.reference, "month": month, **standing}
 
 
 def _groups(applicants: pd.DataFrame, chance: np.random.Generator) -> Iterator[Row]:

@@ -54,7 +54,7 @@ class Case:
     reasons: str | None = None  # codes, joined by ";"
     inputs: dict[str, Any] | None = None  # by `scoring.tables.key`
 
-    def unseal(self, sealed: bytes) -> Any:
+    def unseal(self, sealed: bytes | memoryview) -> Any:
         return from_json(self.key.decrypt(sealed))
 
 

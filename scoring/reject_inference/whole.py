@@ -58,7 +58,8 @@ def study(
     door = modelling.through_the_door(settings.reject_odds)
     rows, weight = modelling.base.index.to_numpy(), modelling.base["weight"].to_numpy()
     approval_rate = float(np.average(modelling.base["group"] == "disbursed", weights=weight))
-    cutoff = cutoff_for(scorecard.risk(rows), weight, approval_rate)
+    # Many applicants share the risk at the cutoff, and the frozen model's sum may differ in its last bit.
+    cutoff = cutoff_for(scorecard.risk(rows), weight, approval_rate) + 1e-12
     sections = [
         *data_sections(population, settings),
         report.base_section(population, modelling),

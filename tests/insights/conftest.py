@@ -45,7 +45,7 @@ class Book:
                 "debt": chance.uniform(0, 16),
                 "missed_payments": int(chance.integers(3)),
             }
-            late = 90 * (inputs["debt"] + chance.normal(0, 2) > 9)
+            late = 90 * (inputs["debt"] - inputs["income"] / 10 + chance.normal(0, 2) > 3)
             months = [
                 {"reference": reference, "month": date(2025, day.month + age, 1), "days_past_due": late}
                 for age in (1, 2)

@@ -41,9 +41,8 @@ def test_reject_inference_segments_stored_decisions_and_its_model_explains_a_den
     assert np.mean([pair in real for pair in pairs]) < 0.15  # what shuffling 200 rows leaves by chance
 
     lender.release(version)
-    inputs = {**DECLINED, "income": 90}
-    risk = float(explainer_of(version).score([inputs])[0])
-    notice = lender.decide(denial(model="challenger", score=risk, inputs=inputs))
+    risk = float(explainer_of(version).score([DECLINED])[0])
+    notice = lender.decide(denial(model="challenger", score=risk))
     assert (outcome(notice)[0], notice.status.message) == ("sent", "")
     assert "Amount of debt" in statements(notice)
 
@@ -102,7 +101,7 @@ def test_a_study_sees_each_application_as_it_now_stands(book, lender, monkeypatc
     version = lender.creditor.model_versions.get()
     study = book.run(FairLendingSettings(), model_version=version, first_day=date(2025, 1, 1))
     assert ["Declined with a code that the rule table does not map", "1"] in book.sections(study)[
-        "Stored decisions"
+        "Gaps in the stored decisions"
     ]["rows"]
     assert [list(row.values()) for row in book.table(study, "applications")] == [
         # reference, approved, reasons, overridden, late

@@ -35,7 +35,7 @@ def read_entries(
     creditor: Creditor,
     name: str = "",
     features: Collection[str] = (),
-    **conventions: bool | None,
+    **conventions: Any,
 ) -> Iterator[Entry]:
     """Of a bureau report, `features` and the inputs of registered models are kept."""
     columns = columns_of(kind)
@@ -71,12 +71,12 @@ def read_entries(
         yield Entry(row.line, faults=found) if found else Entry.of(kind, row.line, record)
 
 
-def read_frame(path: Path, **conventions: bool | None) -> pd.DataFrame:
+def read_frame(path: Path, **conventions: Any) -> pd.DataFrame:
     """A whole file as one of the tables of `scoring`'s studies."""
     try:
         table = tables.read(path, expect=["reference"], **conventions)
         frame = table.frame().rename(columns=key)
-        for column in frame.columns.intersection(DATES):
+        for column in frame.columns.intersection(list(DATES)):
             days = {}
             for row, cell in frame[column].dropna().drop_duplicates().items():
                 try:

@@ -54,7 +54,7 @@ def gather(reader: Reader) -> Gathered:
             settings = settings.model_copy(update={"sample_size": most})
     return Gathered(
         tables,
-        lambda: Findings(fairness.study(**tables, explainer=explainer, groups=named, settings=settings)),  # type: ignore[arg-type]
+        lambda: Findings(fairness.study(**tables, explainer=explainer, groups=named, settings=settings)),
     )
 
 

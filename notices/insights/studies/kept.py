@@ -19,8 +19,10 @@ ROWS_PER_PART = 50_000
 
 
 def as_json(frame: pd.DataFrame) -> bytes:
-    days = {name: cells.dt.strftime("%Y-%m-%d") for name, cells in frame.items() if cells.dtype.kind == "M"}
-    return frame.assign(**days).to_json(orient="split", index=False, double_precision=15).encode()  # type: ignore[misc]
+    days = {
+        str(name): cells.dt.strftime("%Y-%m-%d") for name, cells in frame.items() if cells.dtype.kind == "M"
+    }
+    return frame.assign(**days).to_json(orient="split", index=False, double_precision=15).encode()
 
 
 def parts(study: Study, table: str, frame: pd.DataFrame, expires_on: date | None) -> Iterator[KeptInput]:

@@ -85,7 +85,7 @@ def register_challenger(*, study: Study, label: str, by: ledger.Actor, now: date
     model = scoring.load(result.key.decrypt(result.sealed_model))
     sample = pd.DataFrame(**json.loads(result.key.decrypt(result.sealed_sample)))
     if (model.score(sample) <= result.cutoff).all():
-        raise Refused("This scorecard would decline nobody. Its study found too little that predicts risk.")
+        raise Refused("This scorecard would decline nobody. Run the study with more data or more features.")
     with transaction.atomic():
         if earlier := Study.objects.select_for_update().get(pk=study.pk).challenger:
             raise Refused(f"This study's model is already registered as “{earlier}”.")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import date
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,8 @@ class _Gatherer:
             self.in_decisions.update(inputs)
             outcome = self._outcome(case, bool(loan), {*inputs, *reported.get(case.pk, ())})
             own = case.reference, case.applied_on, loan and loan["opened_on"], outcome, case.reasons
-            rows.append((*own, borrowers.get(case.key.pk, -case.pk), *map(inputs.get, self.features)))
+            borrower = borrowers.get(case.key.pk, crc32(case.reference.encode()))
+            rows.append((*own, borrower, *map(inputs.get, self.features)))
         self.applications.add(rows)
 
     def _outcome(self, case: Case, has_loan: bool, known: set[str]) -> str:

@@ -165,9 +165,9 @@ class _Run:
 
 def _data_section(reader: Reader) -> Section:
     return Section(
-        "Stored decisions",
+        "Gaps in the stored decisions",
         f"{reader.count:,} applications were read, in every intake mode, each as its decisions now stand. "
-        "Purged applications are gone from every study.",
+        f"Purged ones are left out.{'' if reader.notes else ' No gap was found.'}",
         passed=False if reader.notes else None,
         columns=["Gap in the data", "Applications"],
         rows=[[note, f"{count:,}"] for note, count in reader.notes.most_common()],

@@ -33,6 +33,7 @@ class StudyForm(forms.Form):
     kind: str
     lead: str
     advanced: tuple[str, ...] = ()
+    order: dict[str, Any]  # once valid, the arguments of `order_study`
 
     product = forms.ModelChoiceField(Product.objects.none(), required=False, empty_label="All products")
     first_day = forms.DateField(label="Applied on or after", required=False, widget=DAY)
@@ -64,7 +65,7 @@ class StudyForm(forms.Form):
             settings = self.kind_of_settings.model_validate(self.stated())
         except ValidationError as error:
             for place, message in faults(error):
-                self.add_error(next((name for name in place if name in self.fields), None), message)  # type: ignore[arg-type]
+                self.add_error(next((name for name in place if name in self.fields), None), message)
         else:
             self.order = {name: self.cleaned_data.get(name) for name in SCOPE} | {"settings": settings}
 
@@ -180,4 +181,6 @@ class DriftForm(StudyForm):
     smallest_month = forms.IntegerField(help_text="A month with fewer applicants is not judged.")
 
 
-FORMS = {form.kind: form for form in (RejectInferenceForm, FairLendingForm, DriftForm)}
+FORMS: dict[str, type[StudyForm]] = {
+    form.kind: form for form in (RejectInferenceForm, FairLendingForm, DriftForm)
+}

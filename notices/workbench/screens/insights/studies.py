@@ -6,7 +6,7 @@ from django import forms
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
 
 from notices.core.rights import Right, may, require
 from notices.insights import monitoring
@@ -147,11 +147,12 @@ def _study(request: Visit, pk: int) -> Study:
 
 
 def _facts(found: Study, result: StudyResult | None) -> dict[str, Any]:
-    period = f"From {day(found.first_day) if found.first_day else 'the first'} to "
+    ends = {"on or after": found.first_day, "on or before": found.last_day}
+    period = ", and ".join(f"{words} {day(end)}" for words, end in ends.items() if end) or "at any time"
     facts = {
         "Product": found.product or "All products",
         "Model version": found.model_version,
-        "Applied": period + (day(found.last_day) if found.last_day else "the latest"),
+        "Applied": capfirst(period),
         "Ordered": f"{moment(found.asked_at)} by {found.asked_by.removeprefix('user:')}",
         "Finished": result and f"{moment(result.made_at)}, on {result.applications:,} applications",
     }
