@@ -84,16 +84,17 @@ class Explainer:
     def score_of(self, margin: np.ndarray) -> np.ndarray:
         """The scores that these margins have on the lender's scale."""
         scale, score = self.scale, self.model.score_of(margin)
+        log_odds = self.model.units == "log-odds" and not self.model.calibration
         if scale.kind == "probability_good":
             score = 1 - score
         elif scale.kind == "points":
-            if self.model.units == "probability":
+            if not log_odds:
                 bad = np.clip(score, 1e-12, 1 - 1e-12)
                 margin = np.log(bad / (1 - bad))
             score = scale.offset - scale.factor * margin
         if scale.decimals is None:
             # Points or votes that add up to the cutoff on paper must equal it here too.
-            return score if self.model.units == "log-odds" else np.round(score, 10) + 0.0
+            return score if log_odds else np.round(score, 10) + 0.0
         unit = 10.0**scale.decimals
         return np.copysign(np.floor(np.round(np.abs(score) * unit, 8) + 0.5), score) / unit + 0.0
 

@@ -14,6 +14,7 @@ from scoring import archive
 from scoring.errors import InputError
 from scoring.fields import Field
 from scoring.frozen.base import Frozen, Unscorable
+from scoring.frozen.calibration import Calibration, logistic
 from scoring.frozen.graph import Graph
 from scoring.frozen.linear import Linear
 from scoring.frozen.rules import Rules
@@ -52,6 +53,7 @@ class Model(Frozen):
     core: Linear | Trees | Rules | Graph = pydantic.Field(discriminator="form", repr=False)
     units: Units
     sign: Literal[1, -1]  # -1 where the library's own output rises toward approval.
+    calibration: Calibration | None = pydantic.Field(default=None, repr=False)
     parity: Parity = Parity()
     notes: tuple[str, ...] = ()
 
@@ -64,7 +66,7 @@ class Model(Frozen):
 
     @property
     def output(self) -> str:
-        return "points" if self.units == "points" else "probability"
+        return "points" if self.units == "points" and not self.calibration else "probability"
 
     @property
     def method(self) -> str:
@@ -103,8 +105,12 @@ class Model(Frozen):
         return 1 - raw if self.units == "probability" and self.sign < 0 else self.sign * raw
 
     def score_of(self, margin: np.ndarray) -> np.ndarray:
+        if self.calibration:
+            # Turning toward decline twice gives back the library's own output.
+            second = self.calibration.apply(self.toward_decline(margin))
+            return second if self.sign > 0 else 1 - second
         if self.units == "log-odds":
-            return np.exp(-np.logaddexp(0, -margin))
+            return logistic(margin)
         return self.sign * margin if self.units == "points" else np.clip(margin, 0, 1)
 
     @contextmanager

@@ -105,6 +105,7 @@ def _read(text: _Text, booster: Any, flows: Sequence[Flow], classes: Any, option
         if booster is None
         else original,
         [f"Uses {rounds} of the {len(text.trees)} boosting rounds stored."],
+        categories=labelled,
     )
 
 

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from scoring.errors import ModelError
 from scoring.frozen.steps import NO_BLANKS
-from scoring.readers import lightgbm, onnx, optbinning, scikit, xgboost
+from scoring.readers import calibration, lightgbm, onnx, optbinning, scikit, xgboost
 from scoring.readers.flows import Flow
-from scoring.readers.predictor import Predictor
+from scoring.readers.predictor import Predictor, with_categories
 from scoring.readers.preprocessing import Flows, follow, kind_of
 from scoring.readers.reading import Options, Reading, Unsupported
 
@@ -22,7 +22,16 @@ _WHOLE = {
     "optbinning.Scorecard": optbinning.read_scorecard,
     "xgboost.Booster": xgboost.read_booster,
 }
-_SEARCHES = ("sklearn.GridSearchCV", "sklearn.RandomizedSearchCV")
+# Each of these gives the probabilities of the estimator that it holds under this name.
+_WRAPPERS = {
+    "sklearn.FixedThresholdClassifier": "estimator_",
+    "sklearn.FrozenEstimator": "estimator",
+    "sklearn.GridSearchCV": "best_estimator_",
+    "sklearn.HalvingGridSearchCV": "best_estimator_",
+    "sklearn.HalvingRandomSearchCV": "best_estimator_",
+    "sklearn.RandomizedSearchCV": "best_estimator_",
+    "sklearn.TunedThresholdClassifierCV": "estimator_",
+}
 
 
 def read(estimator: Any, options: Options) -> Reading:
@@ -47,9 +56,12 @@ def read(estimator: Any, options: Options) -> Reading:
     output = predictor.original
     assert callable(output)
 
+    def as_trained(frame: pd.DataFrame) -> pd.DataFrame:
+        columns = range(len(names)) if stored is None else list(stored)
+        return _with_unused(frame, names, options).set_axis(columns, axis=1)
+
     def original(frame: pd.DataFrame) -> np.ndarray:
-        rows: Any = _with_unused(frame, names, options)
-        rows.columns = range(len(names)) if stored is None else list(stored)
+        rows = as_trained(frame)
         for step in followed:
             rows = step.transform(rows)
         return output(rows)
@@ -57,7 +69,17 @@ def read(estimator: Any, options: Options) -> Reading:
     predictor.original = original
     if predictor.sampled:
         predictor.flows = _refusing_like(original, predictor, names, options)
-    return predictor.reading(names)
+    reading = predictor.reading(names)
+    if _is_calibrated(steps[-1]) and not predictor.sampled:
+        typed = {names.index(predictor.flows[at].field): own for at, own in predictor.categories.items()}
+
+        def calibrated(frame: pd.DataFrame) -> np.ndarray:
+            return estimator.predict_proba(with_categories(as_trained(frame), typed))[:, 1]
+
+        reading.calibration, reading.calibrated = calibration.read_curve(steps[-1], reading.units), calibrated
+        note = f"The score is calibrated ({steps[-1].method}). Contributions are those before calibration."
+        reading.notes = [*reading.notes, note]
+    return reading
 
 
 def _read_steps(steps: list[Any], flows: Flows, options: Options) -> tuple[Predictor, list[Any]]:
@@ -66,7 +88,13 @@ def _read_steps(steps: list[Any], flows: Flows, options: Options) -> tuple[Predi
     try:
         for step in steps[:-1]:
             flows, done = follow(step, flows), done + 1
-        return _read_last(steps[-1], flows, options, sparse=_gives_sparse(steps[:-1])), steps[:-1]
+        *inner, last = (
+            _flatten(calibration.model_beneath(steps[-1])) if _is_calibrated(steps[-1]) else steps[-1:]
+        )
+        followed, given = steps[:-1] + inner, flows
+        for step in inner:
+            given = follow(step, given)
+        return _read_last(last, given, options, sparse=_gives_sparse(followed)), followed
     except Unsupported as cause:
         return onnx.convert(steps[done:], flows, options, cause), steps[:done]
 
@@ -88,8 +116,11 @@ def _refusing_like(
 
 
 def _flatten(estimator: Any) -> list[Any]:
-    if kind_of(estimator) in _SEARCHES:
-        return _flatten(estimator.best_estimator_)
+    if held := _WRAPPERS.get(kind_of(estimator)):
+        # A fixed threshold over a fitted estimator needs no fitting of its own.
+        if kind_of(estimator) != "sklearn.FixedThresholdClassifier":
+            check_is_fitted(estimator)
+        return _flatten(getattr(estimator, held, estimator.estimator))
     if kind_of(estimator) == "sklearn.Pipeline":
         return [
             part
@@ -98,6 +129,10 @@ def _flatten(estimator: Any) -> list[Any]:
             for part in _flatten(step)
         ]
     return [estimator]
+
+
+def _is_calibrated(estimator: Any) -> bool:
+    return kind_of(estimator) == "sklearn.CalibratedClassifierCV"
 
 
 def _read_last(estimator: Any, flows: Flows, options: Options, *, sparse: bool) -> Predictor:

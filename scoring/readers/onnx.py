@@ -57,9 +57,8 @@ def convert(steps: Sequence[Any], flows: Sequence[Flow], options: Options, cause
         with warnings.catch_warnings(action="ignore"):
             model = convert_sklearn(rest, "model", types)
     except Exception as error:
-        raise ModelError(
-            f"{cause} Nor does it convert to ONNX: {str(error).splitlines()[0][:200]}"
-        ) from error
+        said = str(error).partition("\n")[0][:200]
+        raise ModelError(f"{cause} Nor does it convert to ONNX. skl2onnx stops at: {said}") from error
     if len(_inputs(model)) != len(types):
         raise ModelError(f"{cause} To convert it to ONNX, train it without the columns that it drops.")
     model.opset_import.sort(key=lambda opset: opset.domain)

@@ -34,6 +34,7 @@ def freeze(reading: Reading, options: Options) -> Model:
         core=reading.core,
         units=reading.units,
         sign=1 if reading.sign > 0 else -1,
+        calibration=reading.calibration,
         notes=tuple(reading.notes),
     )
     sample = _score_sample(model, options)
@@ -101,7 +102,6 @@ def _score_sample(model: Model, options: Options) -> np.ndarray:
 
 
 def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Options) -> Parity:
-    assert callable(reading.original)
     built = _build_rows(model, sample)
     built = built[:, np.isfinite(model.core.raw(built))]
     rows, largest = 0, 0.0
@@ -116,16 +116,17 @@ def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Option
                 frame.astype(dict.fromkeys(narrow, np.float32)),
                 f"{where} (use float64, not float32)",
             )
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                theirs = np.asarray(reading.original(frame), dtype=float).reshape(len(frame))
-        except Exception as error:
-            cause = str(error).partition("\n")[0][:200]
-            raise ModelError(f"The original model fails when it is tried on {where}: {cause}") from error
-        difference = np.abs(model.core.raw(values) - theirs)
+        ours = model.core.raw(values)
+        difference = np.abs(ours - _ask(reading.original, frame, where))
+        if model.calibration:
+            calibrated = _ask(reading.calibrated, frame, where)
+            difference = np.maximum(difference, np.abs(model.calibration.apply(ours) - calibrated))
         if not (difference <= TOLERANCE).all():
+            copy = "The frozen model"
+            if model.method == "sampled":
+                copy = " ".join([*model.notes, "Its conversion to ONNX"])
             raise ModelError(
-                f"The frozen model differs from the original by up to {difference.max():.2g} on {where}, "
+                f"{copy} differs from the original by up to {difference.max():.2g} on {where}, "
                 f"past the limit of {TOLERANCE:g}, so its reasons could not be trusted."
             )
         rows, largest = rows + len(frame), max(largest, float(difference.max()))
@@ -133,6 +134,15 @@ def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Option
         f"{sample.shape[1]:,} are from the sample; the rest sit on thresholds, blanks and unseen categories."
     )
     return Parity(rows=rows, largest_difference=largest, note=note)
+
+
+def _ask(original: Any, frame: pd.DataFrame, where: str) -> np.ndarray:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(original(frame), dtype=float).reshape(len(frame))
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise ModelError(f"The original model fails when it is tried on {where}: {cause}") from error
 
 
 def _build_rows(model: Model, sample: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The last step of a model, read but not yet joined to the preprocessing before it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ class Predictor:
     original: Callable[[Any], np.ndarray] | str
     notes: Sequence[str] = ()
     sampled: bool = False
+    # By column, the pandas categories that a booster was trained on.
+    categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
 
     def reading(self, names: Sequence[str]) -> Reading:
         fields, columns, labels = settle(names, self.flows)

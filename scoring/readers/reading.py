@@ -9,6 +9,7 @@ import pandas as pd
 
 from scoring.errors import ModelError
 from scoring.fields import Field, category_text, loose_name
+from scoring.frozen.calibration import Calibration
 from scoring.model import Units
 
 UNKNOWN_FILE = (
@@ -89,6 +90,9 @@ class Reading:
     # Each category as the library knows it, by field and spelling. A blank is under None.
     labels: Mapping[str, Mapping[str | None, Any]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    # The curve over a calibrated classifier, and the library's own probabilities under it.
+    calibration: Calibration | None = None
+    calibrated: Callable[[pd.DataFrame], np.ndarray] | None = None
 
 
 class Unsupported(ModelError):

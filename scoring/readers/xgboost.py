@@ -138,6 +138,7 @@ def _read(
         if booster is None
         else original,
         [f"Uses {rounds} of the {stored} boosting rounds stored."],
+        categories=categories,
     )
 
 
