@@ -20,7 +20,7 @@ def test_an_officer_runs_a_study_reads_it_and_registers_the_challenger(book, len
     assert "no reason with the code" in text(
         order(officer, "reject-inference", derogatory_reasons="bankrupcy")
     )
-    assert "less than or equal to 1" in text(order(officer, "reject-inference", proxy=2))
+    assert "be at most 1" in text(order(officer, "reject-inference", proxy=2))
     assert "A worker is running the study" in text(order(officer, "reject-inference", months_on_book=2))
     lender.work()
     study = Study.objects.get()
