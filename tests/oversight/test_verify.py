@@ -33,7 +33,7 @@ def test_verify_names_each_kind_of_tampering(lender):
             f"UPDATE core_event SET actor = 'x' WHERE id = {first}"
         ],
         f"Event {first} was removed from checkpoint 1.": [f"DELETE FROM core_event WHERE id = {first}"],
-        f"Event {second} (role.granted) was reordered: it was signed as event {first}.": [
+        f"Event {second} (recovery_key.proven) was reordered: it was signed as event {first}.": [
             f"UPDATE core_event SET id = {new} WHERE id = {old}"
             for old, new in [(first, -1), (second, first), (-1, second)]
         ],

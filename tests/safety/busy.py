@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from django.apps import apps
+from django.urls import reverse
 
 from notices.api.keys import create_key
 from notices.core import approvals
@@ -23,6 +25,7 @@ from notices.letters import handling
 from notices.letters.models import Brake
 from notices.oversight.holds import place_hold
 from notices.phrasing.models import Phrase, WordingRequest
+from notices.workbench.routing import screens
 from tests.lender import Lender, denial
 from tests.sending import declined, on_paper
 
@@ -32,6 +35,10 @@ STREET, EMAIL = "12 Zzyzx Hollow", "quillfeather@example.com"
 APPLICANT = {"name": NAME, "address": STREET, "email": EMAIL}
 ROWS = [("U-1", "approved"), ("U-2", "=maybe")]
 PERSONAL = ["quillfeather", "zzyzx"]
+QUERIES = {
+    "library/reasons": {"language": "en", "situation": "high"},
+    "notices/confirm/": {"cause": "review"},
+}
 
 
 @dataclass
@@ -110,6 +117,26 @@ def busy(lender):
             "studies": order_study(creditor=creditor, settings=drift, model_version=version, **officer),
         },
     )
+
+
+def addresses(site, creditor):
+    """Each of a creditor's pages, at the address that names the busy lender's own objects."""
+    others = {
+        "person": site.objects["notices"].applicant_id,
+        "position": 1,
+        "kind": "drift",
+        "table": "scores",
+    }
+    for screen in filter(lambda screen: screen.rights, screens().values()):
+        names = re.findall(r"<\w+:(\w+)>", screen.path)
+        owner = screen.path.partition("/<int:pk>")[0]
+        parts = {name: site.objects[owner].pk if name == "pk" else others[name] for name in names}
+        yield (
+            screen,
+            reverse(
+                f"admin:{screen.name}", kwargs={"creditor": creditor.code, **parts}, query=QUERIES.get(owner)
+            ),
+        )
 
 
 def every_row():

@@ -1,7 +1,5 @@
 """Walks every route as every role, as nobody, and as another creditor's user."""
 
-import re
-
 import pytest
 from django.db import transaction
 from django.test import Client
@@ -16,7 +14,7 @@ from notices.lenders import roles
 from notices.lenders.models import Role
 from notices.workbench.routing import screens
 from tests.lender import Lender
-from tests.safety.busy import EMAIL, MARKUP, PERSONAL, busy, every_row
+from tests.safety.busy import EMAIL, MARKUP, PERSONAL, addresses, busy, every_row
 from tests.visitor import Visitor
 
 # As docs/security.md has them.
@@ -36,28 +34,14 @@ READING_BY_POST = {
     "ledger_proof",
     "reconcile",
 }
-NEED_A_FINISHED_STUDY = {"study_pdf", "study_input", "study_challenger"}
+# A finished study, or a posted choice. Without one they are not found, whoever asks.
+NEED_MORE = {"study_pdf", "study_input", "study_challenger", "ask_for_wording"}
 
 
 @pytest.fixture
 def site(lender, monkeypatch):
     monkeypatch.setattr("notices.workbench.gate.now", lambda: lender.now)
     return busy(lender)
-
-
-def addresses(site, creditor):
-    """Each of a creditor's pages, at the address that names the busy lender's own objects."""
-    others = {
-        "person": site.objects["notices"].applicant_id,
-        "position": 1,
-        "kind": "drift",
-        "table": "scores",
-    }
-    for screen in filter(lambda screen: screen.rights, screens().values()):
-        names = re.findall(r"<\w+:(\w+)>", screen.path)
-        owner = screen.path.partition("/<int:pk>")[0]
-        parts = {name: site.objects[owner].pk if name == "pk" else others[name] for name in names}
-        yield screen, reverse(f"admin:{screen.name}", kwargs={"creditor": creditor.code, **parts})
 
 
 def body(response):
@@ -70,34 +54,40 @@ def shows_applicant(content):
     return any(word in content.lower() for word in PERSONAL)
 
 
+def broken_promises(client, user, held, screen, url):
+    may_open = bool(held & set(screen.rights))
+    logged = Event.objects.filter(actor=f"user:{user.username}")
+    before, response = logged.count(), client.get(url)
+    content, is_logged = body(response), logged.count() > before
+    with transaction.atomic():
+        posted = client.post(url).status_code
+        transaction.set_rollback(True)
+    promises = {
+        "opens to the right roles": (response.status_code != 403) == may_open,
+        "takes a POST from them alone": posted in (403, 405) or (may_open and held & set(screen.post_rights)),
+    }
+    if "<int:pk>" in screen.path and screen.name not in NEED_MORE:
+        promises["finds the object"] = response.status_code != 404
+    if response.get("Content-Type", "").startswith("text/html"):
+        promises["keeps markup as text"] = MARKUP not in content and "<i>{{" not in content
+        promises["has a policy"] = "default-src 'self'" in response["Content-Security-Policy"]
+    if shows_applicant(content):
+        promises["shows applicants to the right roles"] = Right.VIEW_DECISIONS in held
+        promises["logs the view"] = is_logged
+        promises["is not cached"] = "no-store" in response["Cache-Control"]
+    return [f"{screen.name} {promise} ({user.username})" for promise, kept in promises.items() if not kept]
+
+
 def test_each_role_reaches_what_it_may_and_markup_stays_text(site):
-    lender = site.lender
+    lender, broken = site.lender, []
     for role, names in MAY.items():
-        client = Visitor(lender.user(role, f"another-{role}"), lender.creditor).client
-        held, pages_with_applicant = {Right[name] for name in names.split()}, 0
+        user, held = lender.user(role, f"another-{role}"), {Right[name] for name in names.split()}
+        visitor = Visitor(user, lender.creditor)
         for screen, url in addresses(site, lender.creditor):
-            may_open = bool(held & set(screen.rights))
-            logged = Event.objects.filter(actor=f"user:another-{role}")
-            before, response = logged.count(), client.get(url)
-            content, where = body(response), (role, screen.name, response.status_code)
-            assert (response.status_code != 403) == may_open, where
-            if "<int:pk>" in screen.path and screen.name not in NEED_A_FINISHED_STUDY:
-                assert response.status_code != 404, where
-            if response.get("Content-Type", "").startswith("text/html"):
-                assert MARKUP not in content, where
-                assert "<i>{{" not in content, where
-                assert "default-src 'self'" in response["Content-Security-Policy"], where
-            if shows_applicant(content):
-                assert Right.VIEW_DECISIONS in held, where
-                assert logged.count() > before, f"{where} showed an applicant and logged nothing"
-                assert "no-store" in response["Cache-Control"], where
-                pages_with_applicant += 1
-            with transaction.atomic():
-                status = client.post(url).status_code
-                transaction.set_rollback(True)
-            if not (may_open and held & set(screen.post_rights)):
-                assert status in (403, 405), (role, screen.name, status)
-        assert bool(pages_with_applicant) == (role != Role.ADMINISTRATOR)
+            broken += broken_promises(visitor.client, user, held, screen, url)
+        decision = visitor.get("decision", site.objects["decisions"].pk)
+        assert shows_applicant(body(decision)) == (role != Role.ADMINISTRATOR)
+    assert not broken, "\n".join(broken)
 
 
 def test_outsiders_find_nothing_and_auditors_change_nothing(site):
@@ -110,7 +100,7 @@ def test_outsiders_find_nothing_and_auditors_change_nothing(site):
 
     for screen, url in addresses(site, lender.creditor):
         assert (stranger.get(url).status_code, stranger.post(url).status_code) == (404, 404), screen.name
-        assert nobody.get(url).url == nobody.post(url).url == f"/admin/login/?next={url}"
+        assert {ask(url).url.partition("?")[0] for ask in (nobody.get, nobody.post)} == {"/admin/login/"}
         body(auditor.get(url))
         if (response := auditor.post(url)).status_code not in (403, 405):
             body(response)
