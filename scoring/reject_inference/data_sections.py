@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from scoring.fields import loose_name
 from scoring.reject_inference.performance import BUCKETS, CLOSED
 from scoring.reject_inference.population import SEGMENTS, Population, segment_rejects
 from scoring.report import Section
@@ -56,13 +57,21 @@ def _segments(population: Population, settings: RejectInferenceSettings) -> Sect
     own = segment_rejects(
         alone, demographic=settings.demographic_reasons, derogatory=settings.derogatory_reasons
     )
+    usual = RejectInferenceSettings.model_fields["derogatory_reasons"].default
+    present = set(map(loose_name, (*cited.index, *usual)))
+    named = (*settings.demographic_reasons, *settings.derogatory_reasons)
+    unused = ", ".join(code for code in named if loose_name(code) not in present)
+    warning = (
+        f" No reject cites {unused}: if that is misspelt, barred rejects were modelled." if unused else ""
+    )
     return section(
         "Reject segments",
         f"{counts['policy']:,} policy rejects are modelled. {counts['demographic']:,} demographic and "
         f"{counts['derogatory']:,} derogatory rejects are left out, since one such reason would still bar "
-        "them.",
+        f"them.{warning}",
         pd.DataFrame({"reason": cited.index, "segment": own, "rejects": cited.to_numpy()}),
         {"reason": ("Reason", TEXT), "segment": ("Segment", TEXT), "rejects": ("Rejects citing it", COUNT)},
+        passed=False if unused else None,
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from scoring.errors import InputError
+from scoring.fields import loose_name
 from scoring.reject_inference.performance import BadDefinition, Loans
 from scoring.studies.columns import Columns, month_name, month_numbers
 from scoring.studies.settings import RejectInferenceSettings
@@ -84,8 +85,9 @@ def segment_rejects(
     cited: pd.DataFrame, *, demographic: Collection[str], derogatory: Collection[str]
 ) -> np.ndarray:
     """Each reject's segment, from a true-or-false column for each reason. A fixed bar outranks policy."""
+    spelt = cited.columns.map(loose_name)
     barred = [
-        cited.loc[:, cited.columns.isin(list(codes))].any(axis=1) for codes in (demographic, derogatory)
+        cited.loc[:, spelt.isin(map(loose_name, codes))].any(axis=1) for codes in (demographic, derogatory)
     ]
     return np.array(SEGMENTS, dtype=object)[np.select(barred, [0, 1], default=2)]
 

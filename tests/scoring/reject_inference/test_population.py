@@ -107,3 +107,11 @@ def test_sizing_counts_each_month():
 def test_unusable_tables_are_refused_with_the_place(applications, message):
     with pytest.raises(InputError, match=message):
         population(applications)
+
+
+def test_a_barring_reason_is_known_in_any_letter_case():
+    shouted = APPLICATIONS.assign(
+        reasons=[None, "INCOME", "Bankruptcy", "AGE", "Collection or judgment", None]
+    )
+    segments = population(shouted).applicants["segment"].tolist()
+    assert segments[1:5] == ["policy", "derogatory", "demographic", "derogatory"]

@@ -147,3 +147,9 @@ def test_settings_round_trip_through_json_and_refuse_nonsense():
     assert RejectInferenceSettings.model_validate_json(settings.model_dump_json()) == settings
     with pytest.raises(ValidationError, match="at least one"):
         RejectInferenceSettings()
+
+
+def test_a_barring_reason_that_nobody_cites_is_flagged(result):
+    misspelt = part(run(demographic_reasons=("locaton",)), "Reject segments")
+    assert (misspelt.passed, part(result, "Reject segments").passed) == (False, None)
+    assert "No reject cites locaton" in misspelt.summary
