@@ -12,6 +12,7 @@ from notices.core.errors import Refused
 from notices.core.values import Value
 from scoring import tables
 from scoring.fields import category_text
+from scoring.tables.spellings import NO_NUMBER
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,10 +68,12 @@ def read_rows(file: File, terms: Terms) -> pd.DataFrame:
 def read_model(file: File, sample: pd.DataFrame, terms: Terms) -> scoring.Model:
     # A model that does not name its fields takes them from the sample, where the outcome is not one.
     inputs = [column for column in sample if tables.key(str(column)) != tables.key(terms.outcome_column)]
+    # Whether NA is a blank or a category is not known until the model is read.
+    doubtful = sample[inputs].apply(_reads_as_blank).any(axis=1)
     return scoring.load(
         file.source,
         name=file.name,
-        sample=sample[inputs],
+        sample=sample[inputs] if doubtful.all() else sample.loc[~doubtful, inputs],
         bad=terms.bad or None,
         higher_is_better=terms.points == "higher-is-better" if terms.points else None,
         rounds=terms.rounds,
@@ -78,20 +81,34 @@ def read_model(file: File, sample: pd.DataFrame, terms: Terms) -> scoring.Model:
     )
 
 
-def require_scorable(model: scoring.Model, rows: pd.DataFrame, file: File) -> None:
+def _reads_as_blank(cells: pd.Series) -> pd.Series:
+    return cells.isin(
+        [cell for cell in cells.unique() if isinstance(cell, str) and cell.casefold() in NO_NUMBER]
+    )
+
+
+def scorable(model: scoring.Model, rows: pd.DataFrame, file: File) -> pd.DataFrame:
+    """The rows, once the model has scored them. NA or NULL is a blank unless the model has that category."""
+    from scoring.inputs import locate
+
+    rows = rows.copy()
     try:
+        places = locate(tuple(rows.columns), tuple(field.name for field in model.fields))
+        for field, column in zip(model.fields, rows.columns[list(places)], strict=True):
+            rows[column] = rows[column].mask(
+                _reads_as_blank(rows[column]) & ~rows[column].isin(field.categories)
+            )
         model.margin(rows)
     except scoring.InputError as error:
         place = "" if error.row is None else f", row {error.row + 1} under the header"
         raise Refused(f"{file.name}{place}: {error}") from error
+    return rows
 
 
 def read_reference(file: File | None, model: scoring.Model, terms: Terms) -> str | pd.DataFrame:
     if file is None:
         return terms.reference
-    rows = read_rows(file, terms)
-    require_scorable(model, rows, file)
-    return rows
+    return scorable(model, read_rows(file, terms), file)
 
 
 def bad_outcomes(sample: pd.DataFrame, terms: Terms) -> pd.Series | None:

@@ -51,12 +51,11 @@ def register_files(
     rows = freezing.read_rows(sample, terms)
     is_bad = freezing.bad_outcomes(rows, terms)
     frozen = freezing.read_model(model, rows, terms)
-    freezing.require_scorable(frozen, rows, sample)
     return register_model(
         creditor=creditor,
         label=label,
         model=frozen,
-        sample=rows,
+        sample=freezing.scorable(frozen, rows, sample),
         cutoff=terms.cutoff,
         scale=terms.scale,
         reference=freezing.read_reference(reference, frozen, terms),

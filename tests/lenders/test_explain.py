@@ -77,3 +77,11 @@ def test_an_applicant_who_cannot_be_scored_is_named_by_row_and_field(files, run,
     files[1].write_text(SAMPLE.replace("c,12", "c,twelve"))
     with pytest.raises(CommandError, match=r"applicants.csv, row 3 .* debt must be a number"):
         run("explain", *files, "--population", tmp_path / "population.csv")
+
+
+def test_na_in_a_text_column_is_a_blank_unless_the_model_has_that_category(run, tmp_path):
+    bins = "job,clerk,10\njob,missing,3\njob,else,0\nregion,NA,200\nregion,EU,1\nregion,missing,100\n"
+    (tmp_path / "card.csv").write_text(f"field,bin,points\n{bins}")
+    (tmp_path / "from_r.csv").write_text("job,region\nclerk,NULL\nNA,NA\nclerk,EU\n")
+    found = rows(run("explain", tmp_path / "card.csv", tmp_path / "from_r.csv", "--cutoff", 100, "--csv"))
+    assert [row["score"] for row in found.values()] == ["110.0", "203.0", "11.0"]

@@ -44,11 +44,11 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         terms, file = stated_terms(options), File.at(options["applicants"])
         applicants = freezing.read_rows(file, terms)
-        population = applicants
-        if options["population"]:
-            population = freezing.read_rows(File.at(options["population"]), terms)
+        source = File.at(options["population"]) if options["population"] else file
+        population = applicants if source is file else freezing.read_rows(source, terms)
         model = freezing.read_model(File.at(options["model"]), population, terms)
-        freezing.require_scorable(model, applicants, file)
+        applicants = freezing.scorable(model, applicants, file)
+        population = applicants if source is file else freezing.scorable(model, population, source)
         reference = freezing.read_reference(reference_file(options), model, terms)
         explainer = scoring.Explainer(
             model, population, cutoff=terms.cutoff, reference=reference, scale=terms.scale
