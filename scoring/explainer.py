@@ -41,6 +41,8 @@ class Explainer:
         reference: Any = "near-cutoff",
         scale: Scale | None = None,
     ) -> None:
+        if not isinstance(model, Model):
+            raise ModelError(f"Freeze the {type(model).__name__} with scoring.load, and explain the result.")
         self.model = model
         self.cutoff = float(cutoff)
         self.scale = scale or Scale()
@@ -49,7 +51,7 @@ class Explainer:
         rows = population if named else reference
         if rows is None or not len(rows):
             raise ModelError(f"The {'population' if named else 'reference'} needs at least one applicant.")
-        values = to_values(rows, model.fields)
+        values = model.values_of(rows)
         margin = model.margin_of(values)
         if named:
             values = values[:, choose(reference, margin=margin, passed=self.passes(self.score_of(margin)))]
@@ -128,7 +130,7 @@ class Explainer:
 
     def explain(self, applicants: Any) -> Explanation:
         model = self.model
-        frame = as_frame(applicants, model.fields)
+        frame = as_frame(applicants, model.fields, model.trained_on)
         values = to_values(frame, model.fields)
         margin = model.margin_of(values)
         with model.naming_fields(values):
@@ -146,6 +148,7 @@ class Explainer:
             values,
             self._situations,
             coded,
+            model.names,
         )
 
     def advise(self, applicants: Any, levers: Mapping[str, "Lever"]) -> list[dict[str, Any] | None]:

@@ -28,6 +28,7 @@ class Explanation:
     _values: np.ndarray = field(repr=False)
     _situations: Situations = field(repr=False)
     _coded: list[list[Share]] | None = field(repr=False)
+    _known: tuple[str, ...] = field(repr=False)
 
     def reasons(self, cap: int | None = 4, groups: Groups | None = None) -> list[list[str]]:
         """The names of each applicant's principal reasons, worst first."""
@@ -42,7 +43,7 @@ class Explanation:
         cited = [(position[factor.field], row) for row, factors in enumerate(ranked) for factor in factors]
         situations = iter(self._situations.describe(self._values, self.margin, cited))
         members: dict[str, list[int]] = {}
-        for member, name in reason_names(groups).items():
+        for member, name in reason_names(groups, self._known).items():
             if member in position:
                 members.setdefault(name, []).append(position[member])
 
@@ -55,7 +56,7 @@ class Explanation:
         return [[described(factor, row) for factor in factors] for row, factors in enumerate(ranked)]
 
     def _rank(self, cap: int | None, groups: Groups | None, keep: Collection[str]) -> list[list[Factor]]:
-        fields, names = self.contributions.columns.tolist(), reason_names(groups)
+        fields, names = self.contributions.columns.tolist(), reason_names(groups, self._known)
         # A misspelt sensitive field would otherwise lose its protection in silence.
         if unknown := sorted(set(keep) - set(fields)):
             raise ModelError(f"The model has no field named {', '.join(unknown)}.")

@@ -19,8 +19,11 @@ UNSEEN_TEXT = "(unseen category)"
 _FLAGS = {"true": 1.0, "false": 0.0}
 
 
-def as_frame(table: Any, fields: Sequence[Field]) -> pd.DataFrame:
-    """Accept a DataFrame, records, one applicant's mapping, or a bare array in the fields' order."""
+def as_frame(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> pd.DataFrame:
+    """Accept a DataFrame, records, one applicant's mapping, or a bare array.
+
+    An array's columns are `trained_on` where that is given, and otherwise the fields.
+    """
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, pd.Series):
@@ -31,9 +34,10 @@ def as_frame(table: Any, fields: Sequence[Field]) -> pd.DataFrame:
         # pandas would fill an absent key with a blank, which is a value with a score of its own.
         names = tuple(field.name for field in fields)
         return pd.DataFrame([_record(record, names, row) for row, record in enumerate(table)], columns=names)
-    if len(table) and np.shape(table)[1:] != (len(fields),):
-        raise InputError(f"A table without column names must have the model's {len(fields)} columns.")
-    return pd.DataFrame(table, columns=[field.name for field in fields])
+    columns = list(trained_on) or [field.name for field in fields]
+    if len(table) and np.shape(table)[1:] != (len(columns),):
+        raise InputError(f"A table without column names must have the model's {len(columns)} columns.")
+    return pd.DataFrame(table, columns=columns)
 
 
 def _record(record: Mapping[Any, Any], names: tuple[str, ...], row: int) -> list[Any]:
@@ -64,8 +68,8 @@ def locate(columns: tuple[Any, ...], names: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(positions)
 
 
-def to_values(table: Any, fields: Sequence[Field]) -> np.ndarray:
-    frame = as_frame(table, fields)
+def to_values(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> np.ndarray:
+    frame = as_frame(table, fields, trained_on)
     positions = locate(tuple(frame.columns.tolist()), tuple(field.name for field in fields))
     if positions != tuple(range(frame.shape[1])):
         frame = frame.take(list(positions), axis=1)
@@ -78,7 +82,8 @@ def to_values(table: Any, fields: Sequence[Field]) -> np.ndarray:
         values[index] = read(cells[index], field)
     if np.isinf(values).any():
         row, index = np.argwhere(np.isinf(values.T))[0]
-        raise _not_a_number(fields[index], int(row))
+        name = fields[index].name
+        raise InputError(f"The field {name} must be a number or blank, and not infinite.", name, int(row))
     return values
 
 
@@ -94,11 +99,7 @@ def _number(cell: Any, field: Field, row: int) -> float:
     try:
         return np.nan if text is None else float(_FLAGS.get(text, text))
     except ValueError:
-        raise _not_a_number(field, row) from None
-
-
-def _not_a_number(field: Field, row: int) -> InputError:
-    return InputError(f"The field {field.name} must be a number or blank.", field.name, row)
+        raise InputError(f"The field {field.name} must be a number or blank.", field.name, row) from None
 
 
 def _categories(cells: np.ndarray, field: Field) -> np.ndarray:

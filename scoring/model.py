@@ -54,6 +54,9 @@ class Model(Frozen):
     units: Units
     sign: Literal[1, -1]  # -1 where the library's own output rises toward approval.
     calibration: Calibration | None = pydantic.Field(default=None, repr=False)
+    bad: str = ""  # The class that was stated to be bad, for a classifier.
+    # Every column in training order, where the model drops some.
+    trained_on: tuple[str, ...] = pydantic.Field(default=(), repr=False)
     parity: Parity = Parity()
     notes: tuple[str, ...] = ()
 
@@ -80,13 +83,21 @@ class Model(Frozen):
         codes = (attribute.code for each in self.core.characteristics for attribute in each.attributes)
         return tuple(dict.fromkeys(filter(None, codes)))
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """All that may be grouped into a reason: fields, columns that are dropped, and its own codes."""
+        return (*(field.name for field in self.fields), *self.trained_on, *self.reason_codes)
+
     def score(self, applicants: Any) -> np.ndarray:
         """The lender's own number: the probability of the bad class, or points."""
         return self.score_of(self.margin(applicants))
 
     def margin(self, applicants: Any) -> np.ndarray:
         """The score on the scale where contributions add up, higher being worse."""
-        return self.margin_of(to_values(applicants, self.fields))
+        return self.margin_of(self.values_of(applicants))
+
+    def values_of(self, applicants: Any) -> np.ndarray:
+        return to_values(applicants, self.fields, self.trained_on)
 
     def margin_of(self, values: np.ndarray) -> np.ndarray:
         margin, block = np.empty(values.shape[1]), _CELLS_AT_ONCE // len(self.core.columns)

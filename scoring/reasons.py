@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from scoring.errors import InputError, ModelError
+from scoring.fields import loose_name
 
 # A reason with less than this share of the adverse total is not a principal one.
 FLOOR = 0.01
@@ -55,11 +56,20 @@ def rank(
     return rank_shares(shares, names=reason_names(groups), cap=cap, keep=keep)
 
 
-def reason_names(groups: Groups | None) -> dict[str, str]:
-    """Each field's reason, from either {field: reason} or {reason: [fields]}."""
+def reason_names(groups: Groups | None, known: Collection[str] | None = None) -> dict[str, str]:
+    """Each field's reason, from either {field: reason} or {reason: [fields]}.
+
+    Fields are spelt as in `known`. A misspelt one would otherwise be ranked apart from its group in silence.
+    """
     names: dict[str, str] = {}
+    exact = set(known or ())
     for key, value in (groups or {}).items():
         for field, name in [(key, value)] if isinstance(value, str) else [(field, key) for field in value]:
+            if known is not None and field not in exact:
+                alike = [each for each in exact if loose_name(each) == loose_name(field)]
+                if len(alike) != 1:
+                    raise ModelError(f"The model has no field named {field}, so it cannot be grouped.")
+                field = alike[0]
             if names.setdefault(field, name) != name:
                 raise ModelError(f"The field {field} is in two reasons, {names[field]} and {name}.")
     return names

@@ -19,7 +19,10 @@ def choose(name: str, *, margin: np.ndarray, passed: np.ndarray) -> np.ndarray:
         return np.arange(len(margin))
     passing = np.flatnonzero(passed)
     if not len(passing):
-        raise ModelError("Nobody in the population passes the cutoff. Check the cutoff and the scale.")
+        raise ModelError(
+            "Nobody in the population passes the cutoff. Check the cutoff and the scale, and give a "
+            "population that has approved applicants too."
+        )
     if name == "approved":
         return passing
     size = max(math.ceil(len(passing) / NEAR_SHARE), NEAR_AT_LEAST)

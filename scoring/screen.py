@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from scoring.bases import look_alikes
 from scoring.errors import InputError, ModelError
 from scoring.fields import Field
-from scoring.inputs import to_values
 from scoring.model import Model
 
 ELDERLY = 62
@@ -62,7 +61,7 @@ def check_direction(model: Model, sample: pd.DataFrame, is_bad: ArrayLike) -> No
 
 def _age_findings(model: Model, sample: pd.DataFrame, place: int, message: str) -> list[Finding]:
     """Rescore the same applicants at every age: at 62 or over, none may do worse than at their best age."""
-    field, values = model.fields[place], to_values(sample, model.fields)
+    field, values = model.fields[place], model.values_of(sample)
     ages = _age_bands(field) if field.kind == "category" else _ages(field, values[place])
     ages = {value: age for value, age in ages.items() if _can_score(model, values, place, value)}
     elderly = np.array([oldest >= ELDERLY for oldest in ages.values()], dtype=bool)

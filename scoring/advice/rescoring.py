@@ -13,7 +13,6 @@ from scoring.explainer import Explainer
 from scoring.fields import loose_name
 from scoring.frozen.encoded import Encoded
 from scoring.frozen.rules import Rules
-from scoring.inputs import to_values
 from scoring.model import Model
 
 # Applicants searched together, times the model's fields. It bounds the memory of one call to the model.
@@ -25,8 +24,8 @@ def find_advice(
 ) -> list[dict[str, float] | None]:
     model = explainer.model
     tracks = _tracks(explainer, levers)
-    values = to_values(applicants, model.fields)
-    passed = explainer.passes(explainer.score(applicants))
+    values = model.values_of(applicants)
+    passed = explainer.passes(explainer.score_of(model.margin_of(values)))
     advice: list[dict[str, float] | None] = [{} if passes else None for passes in passed]
     declined = np.flatnonzero(~passed).tolist()
     size = max(1, _BATCH_CELLS // len(model.fields))

@@ -46,7 +46,7 @@ def study(
     sample = None if inputs is None else _sample(inputs, references, explainer, settings)
     contributions = None
     if explainer is not None and sample is not None:
-        names = reason_names(groups)
+        names = reason_names(groups, explainer.model.names)
         by_field = explainer.explain(sample).contributions
         contributions = by_field.T.groupby(lambda field: names.get(field, field)).sum().T
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from scoring.errors import ModelError
+from scoring.fields import category_text, loose_name
 from scoring.frozen.steps import Function, Replace
 from scoring.frozen.trees import Tree, assemble
 from scoring.readers.flows import Flow
@@ -120,14 +121,21 @@ def _labelled(text: _Text, coded: list[int], flows: Sequence[Flow], options: Opt
         [i for i, c in enumerate(columns) if c is not None and isinstance(c.dtype, pd.CategoricalDtype)],
         sorted(map(int, declared[1].split(","))) if declared else coded,
         [i for i, c in enumerate(columns) if c is not None and (i in coded or c.dtype.kind == "O")],
+        [i for i, c in enumerate(columns) if c is not None and c.dtype.kind == "O"],
     )
     for owners in guesses:
-        if len(owners) == len(stored):
+        # The parity check would share a wrong guess, so each must agree with the sample.
+        if len(owners) == len(stored) and all(map(_could_be, (columns[i] for i in owners), stored)):
             return dict(zip(owners, stored, strict=True))
     raise ModelError(
         "It is not clear which of LightGBM's fields its stored categories belong to. Freeze the model in "
         "Python with a sample that has the category types it was trained on."
     )
+
+
+def _could_be(column: pd.Series | None, labels: list[Any]) -> bool:
+    seen = set() if column is None else set(map(loose_name, map(category_text, column.dropna().unique())))
+    return not seen or not seen.isdisjoint(map(loose_name, map(category_text, labels)))
 
 
 def _tree(tree: dict[str, str], factor: float, column_count: int) -> Tree:

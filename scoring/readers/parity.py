@@ -21,7 +21,7 @@ from scoring.frozen.base import Unscorable
 from scoring.frozen.trees import Trees
 from scoring.inputs import UNSEEN, UNSEEN_TEXT, labels_of, to_values
 from scoring.model import TOLERANCE, Model, Parity
-from scoring.readers.reading import Options, Reading
+from scoring.readers.reading import Options, Reading, class_name
 
 SAMPLE_ROWS = 20_000
 BUILT_ROWS = 2_000
@@ -35,6 +35,8 @@ def freeze(reading: Reading, options: Options) -> Model:
         units=reading.units,
         sign=1 if reading.sign > 0 else -1,
         calibration=reading.calibration,
+        bad="" if reading.units == "points" and not reading.calibration else class_name(options.bad),
+        trained_on=tuple(reading.trained_on),
         notes=tuple(reading.notes),
     )
     sample = _score_sample(model, options)
@@ -52,6 +54,8 @@ def finish_frozen(model: Model, options: Options) -> Model:
     _score_sample(model, options)
     if model.output == "points" and options.higher_is_better not in (None, model.sign < 0):
         raise ModelError("The stated direction of the score contradicts the one this model was frozen with.")
+    if model.bad and class_name(options.bad) not in ("", model.bad):
+        raise ModelError(f"This model was frozen with {model.bad} as its bad class, not {options.bad}.")
     if options.rounds is not None:
         raise ModelError("A frozen model's boosting rounds are fixed. Freeze the original again.")
     fields = _with_special_codes(model.fields, options)
@@ -98,7 +102,20 @@ def _score_sample(model: Model, options: Options) -> np.ndarray:
     except InputError as error:
         where = "The sample" if error.row is None else f"Row {error.row + 1} of the sample"
         raise ModelError(f"{where} cannot be scored. {error}") from error
+    for field, codes in zip(model.fields, values, strict=True):
+        if field.kind == "category" and not (codes >= 0).any():
+            _refuse_other_case(field, options.column(field.name))
     return values
+
+
+def _refuse_other_case(field: Field, column: Any) -> None:
+    """An export that changed the case would have every applicant scored as an unseen category."""
+    given = {str(cell).strip().casefold() for cell in column.dropna().unique()}
+    if known := next((name for name in field.categories if name.casefold() in given), None):
+        raise ModelError(
+            f"The sample has the categories of {field.name} in another letter case than the model's, such "
+            f"as {known}, so the model would recognise none of them."
+        )
 
 
 def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Options) -> Parity:
@@ -196,7 +213,7 @@ def _as_the_library_knows_it(values: np.ndarray, model: Model, reading: Reading)
             continue
         known = reading.labels[field.name]
         labels = [known[text] for text in field.categories]
-        numeric = all(isinstance(label, Real) for label in known.values())
+        numeric = all(isinstance(label, Real) and not isinstance(label, bool) for label in known.values())
         unseen = max(labels, default=0) + 1 if numeric else UNSEEN_TEXT
         spelt = labels_of(cells, labels, blank=known.get(None, np.nan), unseen=unseen)
         columns[field.name] = pd.Series(spelt, dtype=float if numeric else object)

@@ -29,7 +29,10 @@ class Predictor:
     def reading(self, names: Sequence[str]) -> Reading:
         fields, columns, labels = settle(names, self.flows)
         core = self.build(columns)
-        return Reading(self.family, fields, core, self.units, self.sign, self.original, labels, self.notes)
+        trained_on = names if len(names) > len(fields) else ()
+        return Reading(
+            self.family, fields, core, self.units, self.sign, self.original, labels, self.notes, trained_on
+        )
 
 
 def bits_set(words: np.ndarray) -> list[int]:

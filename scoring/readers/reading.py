@@ -18,6 +18,12 @@ UNKNOWN_FILE = (
 )
 
 
+def class_name(label: Any) -> str:
+    """One spelling for a class. True is 1, since XGBoost keeps only the number."""
+    text = category_text(label) or ""
+    return {"false": "0", "true": "1"}.get(text, text)
+
+
 @dataclass(frozen=True)
 class Options:
     """The arguments of `scoring.load`."""
@@ -33,13 +39,13 @@ class Options:
         labels = [category_text(label) for label in classes]
         if len(labels) != 2:
             raise ModelError(f"The model has {len(labels)} classes. A credit model has two: good and bad.")
-        bad = category_text(self.bad)
-        if labels == ["false", "true"]:
-            bad = {"0": "false", "1": "true"}.get(bad or "", bad)
-        if bad not in labels:
-            problem = "The bad class is not stated" if bad is None else f"The model has no class {bad}"
+        bad, known = class_name(self.bad), [class_name(label) for label in classes]
+        if not bad or bad not in known:
+            problem = (
+                f"The model has no class {category_text(self.bad)}" if bad else "The bad class is not stated"
+            )
             raise ModelError(f"{problem}. Say whether {labels[0]} or {labels[1]} means a bad outcome.")
-        return 1 if bad == labels[1] else -1
+        return 1 if bad == known[1] else -1
 
     def sign_of_points(self, *, usually_higher: bool | None = None) -> int:
         higher = usually_higher if self.higher_is_better is None else self.higher_is_better
@@ -90,6 +96,7 @@ class Reading:
     # Each category as the library knows it, by field and spelling. A blank is under None.
     labels: Mapping[str, Mapping[str | None, Any]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    trained_on: Sequence[str] = ()
     # The curve over a calibrated classifier, and the library's own probabilities under it.
     calibration: Calibration | None = None
     calibrated: Callable[[pd.DataFrame], np.ndarray] | None = None

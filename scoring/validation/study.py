@@ -5,7 +5,7 @@ import pandas as pd
 
 from scoring.errors import ModelError
 from scoring.explainer import Explainer
-from scoring.inputs import to_frame, to_values
+from scoring.inputs import to_frame
 from scoring.reasons import Groups, reason_names
 from scoring.report import Section
 
@@ -33,7 +33,7 @@ class Study:
             raise ModelError("A validation report needs at least one applicant.")
         self.explainer, self.model = explainer, explainer.model
         self.groups, self.cap, self._seed = groups, cap, seed
-        values = to_values(population, self.model.fields)
+        values = self.model.values_of(population)
         kept = np.sort(self.random().permutation(values.shape[1])[:POPULATION_ROWS])
         self.population = values.take(kept, axis=1)
         self.margin = self.model.margin_of(self.population)
@@ -45,7 +45,7 @@ class Study:
         self.applicants = self.frame(self.declined if self.count else self.draw(self.population, size))
         self.explanation = explainer.explain(self.applicants)
         self.cited = self.explanation.ranked(cap, groups) if self.count else []
-        names = reason_names(groups)
+        names = reason_names(groups, self.model.names)
         self.reason_of = [names.get(field.name, field.name) for field in self.model.fields]
 
     def random(self) -> np.random.Generator:

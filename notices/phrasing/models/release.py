@@ -82,7 +82,9 @@ class Release(Version):
             return groups
         for name, field in self.fields.items():
             whose = "" if field.about in ("primary", "application") else f" ({party_label(field.about)})"
-            groups[name] = names.get(field.reason, field.reason) + whose
+            # A draft may still name an input that the model lacks.
+            if name in self.model_version.inputs:
+                groups[name] = names.get(field.reason, field.reason) + whose
         return groups
 
     def malformed(self) -> list[str]:
