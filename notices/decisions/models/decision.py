@@ -37,6 +37,11 @@ class Decision(Record, Sealed):
             models.Index(fields=["creditor", "state", "id"], name="decision_by_state"),
             models.Index("creditor", Upper("decider"), "id", name="decision_by_decider"),
             models.Index("creditor", Upper("model_label"), "id", name="decision_by_model"),
+            models.Index(
+                fields=["creditor", "mode", "id"],
+                condition=models.Q(mode=Mode.HISTORY) | models.Q(mode=Mode.SHADOW),
+                name="decision_not_live",
+            ),
         ]
 
     def __str__(self) -> str:

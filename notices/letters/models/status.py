@@ -2,6 +2,7 @@ from datetime import date
 from typing import Self
 
 from django.db import models
+from django.db.models.lookups import IsNull
 
 from notices.core import copies
 from notices.core.models import Leased
@@ -77,7 +78,9 @@ class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
 
     def free_to_go(self) -> Self:
         """Every channel asks this last: nothing changed since the letter was issued, and no brake is on."""
-        return self.filter(application__docket__due_at=None).unpaused()
+        # Looked up row by row. Given a join, Postgres may read every docket.
+        changed = Docket.objects.filter(pk=models.OuterRef("application")).values("due_at")
+        return self.filter(IsNull(models.Subquery(changed), True)).unpaused()
 
     def unpaused(self) -> Self:
         if copies.is_paused():
