@@ -66,6 +66,7 @@ class MailServer:
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.raw: list[tuple[str, bytes]] = []
+        self.keeps_copies = True
 
     def start(self) -> None:
         self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=60)
@@ -75,7 +76,7 @@ class MailServer:
         self._controller.stop()
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
-        if b"application/pdf" in envelope.content:  # the rest are the officers' alerts
+        if self.keeps_copies and b"application/pdf" in envelope.content:  # the rest are the officers' alerts
             self.raw.append((envelope.rcpt_tos[0], envelope.content))
         return "250 OK"
 

@@ -1,0 +1,167 @@
+"""Every page, auditor's query and worker's claim with a million decisions stored, against ten thousand."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmarks.history import History
+from benchmarks.measuring import at_most, heading, metered, row
+from benchmarks.services import Site
+from benchmarks.workload import Workload
+from notices.api.keys import create_key
+from notices.api.models import Scope
+from notices.core.models import Proposal, User
+from notices.decisions.models import Docket
+from notices.delivery import emailing
+from notices.lenders import roles
+from notices.lenders.models import Creditor, Role
+from notices.letters.models import IssuedLetter, NoticeStatus, State
+from notices.phrasing.models import Bureau
+from notices.pipeline import settling, worker
+from notices.workbench.routing import screens
+from notices.workbench.screens.audit.search import USUAL_PERIOD
+
+REPEATS = 3
+
+Probes = Iterator[tuple[str, Callable[[], object]]]
+
+
+class NoAnswer(Exception):
+    """The page is a step that needs an earlier one."""
+
+
+def against_ten_thousand(site: Site, workload: Workload, *, large: int = 1_000_000) -> None:
+    logging.getLogger("django.request").setLevel(logging.ERROR)
+    history, probes = History(site, workload), probes_of(workload.creditor)
+    history.grow_to(10_000)
+    small = measure(site, probes)
+    history.grow_to(large)
+    report(small, measure(site, probes), large)
+
+
+def probes_of(creditor: Creditor) -> dict[str, Callable[[], object]]:
+    letter = IssuedLetter.objects.filter(notice__status__state=State.SENT).earliest("pk")
+    return dict([*_pages(creditor, letter), *_queries(creditor, letter)])
+
+
+def measure(site: Site, probes: dict[str, Callable[[], object]]) -> dict[str, float]:
+    costs = {}
+    for name, probe in probes.items():
+        try:
+            costs[name] = _milliseconds(site, probe)
+        except NoAnswer:
+            print(f"Left out: {name}")
+    costs["Worker: a turn with nothing due"] = _milliseconds(site, worker.work_once)
+    now = timezone.now()
+    with transaction.atomic():
+        # A tenth of all applications fall due, and every sent notice waits to be emailed again.
+        Docket.objects.alias(tenth=F("pk") % 100).filter(tenth__gte=90).update(due_at=now, priority=1)
+        NoticeStatus.objects.filter(state=State.SENT).update(state=State.TO_EMAIL, due_at=now)
+        for name, claim in {"applications": settling.claim, "emails": emailing.claim}.items():
+            costs[f"Worker: claiming {name} from a backlog"] = _milliseconds(site, partial(claim, now=now))
+        transaction.set_rollback(True)
+    return costs
+
+
+def report(small: dict[str, float], large: dict[str, float], size: int) -> None:
+    heading("A long history, in processor time", "What", "10,000 decisions, ms", f"{size:,}, ms", "Ratio")
+    for name in sorted(small, key=lambda name: small[name] / large[name]):
+        row(name, small[name], large[name], at_most(large[name] / small[name], 3))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_database_size(current_database())")
+        print(f"\nThe database holds {cursor.fetchone()[0] / 1e9:.1f} GB, without PDFs.")
+
+
+def _milliseconds(site: Site, probe: Callable[[], object]) -> float:
+    times = []
+    for _ in range(REPEATS):
+        with metered(site) as cost:
+            probe()
+        times.append(cost.processor * 1e3)
+    return min(times)
+
+
+def _answered(request: Callable[..., Any], *arguments: Any) -> None:
+    response = request(*arguments)
+    if response.status_code != 200:
+        raise NoAnswer
+    response.getvalue()
+
+
+def _pages(creditor: Creditor, letter: IssuedLetter) -> Probes:
+    user = User.objects.create_user(f"everyone-{User.objects.count()}", is_staff=True)
+    for role in Role.values:
+        roles.grant(user=user, creditor=creditor, role=role, by="benchmark", now=timezone.now())
+    client = Client(headers={"Host": "localhost"})
+    phrase = letter.printed.earliest("rank").wording.phrase
+    subjects = {
+        "decisions": letter.notice.decision_id,
+        "amend": letter.notice.decision_id,
+        "overturn": letter.notice.decision_id,
+        "people": letter.notice.applicant_id,
+        "notices": letter.notice_id,
+        "models": creditor.model_versions.earliest("pk").pk,
+        "products": letter.application.product_id,
+        "bureaus": Bureau.objects.earliest("pk").pk,
+        "reasons": phrase.reason_id,
+        "phrases": phrase.pk,
+        "approvals": Proposal.objects.latest("pk").pk,
+    }
+
+    # An export or a replay takes as long as what it is asked for, so these are asked for one application.
+    asked = ("population_csv", "population_xlsx", "replay_matches", "evidence")
+    queries = {name: {"reference": letter.application.reference} for name in asked}
+    queries["timeliness"] = {"since": str(creditor.date_at(timezone.now()) - USUAL_PERIOD)}
+
+    def visit(url: str) -> None:
+        if not client.session.get("_auth_user_id"):  # seeding may outlast a session
+            client.force_login(user)
+        _answered(client.get, url)
+
+    for screen in screens().values():
+        kinds = re.findall(r"([\w-]*)/?<", screen.path)
+        if screen.rights and set(kinds) <= set(subjects) and not screen.path.endswith("sample.pdf"):
+            parts = [creditor.code, *(subjects[kind] for kind in kinds)]
+            url = reverse(f"admin:{screen.name}", args=parts, query=queries.get(screen.name))
+            yield f"Page: /{screen.path}", partial(visit, url)
+
+
+def _queries(creditor: Creditor, letter: IssuedLetter) -> Probes:
+    _, secret = create_key(
+        creditor=creditor, name="audit", scopes=Scope.values, by="benchmark", now=timezone.now()
+    )
+    client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {secret}"})
+    today, wording = creditor.date_at(timezone.now()), letter.printed.earliest("rank").wording
+    year_ago = today - timedelta(days=365)
+    common = {"product": "personal", "state": letter.notice.decision.state, "outcome": "denied"}
+    common |= {"reason": wording.phrase.reason.code, "wording": str(wording.pk), "model": "boosted-1"}
+    common |= {"decider": "auto", "channel": "email", "notice_state": "held", "late": "true", "mode": "live"}
+    # The harder case: few decisions match or none, so the search cannot stop at the first page.
+    rare = {"product": "consolidation", "state": "GU", "outcome": "withdrawn", "reason": "bankruptcy"}
+    rare |= {"model": "none", "decider": "none", "channel": "elsewhere", "notice_state": "cancelled"}
+    rare |= {"overridden": "true", "mode": "shadow", "reference": letter.application.reference}
+    searches: dict[str, dict[str, Any]] = {
+        "everything": {},
+        "a month": {"criteria": {"since": str(year_ago), "until": str(year_ago + timedelta(days=30))}},
+        "a person": {"person": letter.contact.details.email},
+        **{f"a common {name}": {"criteria": {name: value}} for name, value in common.items()},
+        **{f"a rare {name}": {"criteria": {name: value}} for name, value in rare.items()},
+    }
+    post = partial(client.post, content_type="application/json")
+    for name, body in searches.items():
+        yield f"Search: {name}", partial(_answered, post, reverse("api:search"), body)
+    yield "API: notices", partial(_answered, client.get, reverse("api:notices"))
+    yield "API: approvals", partial(_answered, post, reverse("api:approvals"), {})
+    yield (
+        "API: timeliness of a month",
+        partial(_answered, post, reverse("api:timeliness"), searches["a month"]),
+    )
