@@ -28,6 +28,7 @@ class Flow:
     labels: Sequence[Any] = ()
     steps: tuple[Step, ...] = ()
     special: tuple[float, ...] = ()
+    single: bool = False  # The lender holds it in single precision.
 
     @property
     def is_raw(self) -> bool:
@@ -54,7 +55,9 @@ class Flow:
             swaps = tuple((old, new) for old, new in swaps if category_text(old))
         for old, new in reversed(swaps):
             coding[category_text(old)] = coding.get(category_text(new), other)
-        return replace(self, swaps=swaps, coding=coding, other=other, labels=labels)
+        return replace(
+            self, swaps=swaps, coding=coding, other=other, labels=labels, single=self.single and not labels
+        )
 
     def numbered(self, labels: Sequence[Any], *, other: float) -> "Flow":
         """Code categories by their position, as pandas does, and leave a blank as it is."""

@@ -52,7 +52,9 @@ def read(estimator: Any, options: Options) -> Reading:
             f"{type(steps[0]).__name__} is not supported, and does not say which fields it reads."
         )
     names = options.names(stored, steps[0].n_features_in_ if stored is None else len(stored))
-    predictor, followed = _read_steps(steps, [Flow(name) for name in names], options)
+    predictor, followed = _read_steps(
+        steps, [Flow(name, single=options.is_single(name)) for name in names], options
+    )
     output = predictor.original
     assert callable(output)
 

@@ -120,19 +120,21 @@ def _refuse_other_case(field: Field, column: Any) -> None:
 
 def _compare(model: Model, reading: Reading, sample: np.ndarray, options: Options) -> Parity:
     built = _build_rows(model, sample)
+    narrow = [
+        at
+        for at, field in enumerate(model.fields)
+        if field.kind == "number" and options.is_single(field.name)
+    ]
+    built[narrow] = built[narrow].astype(np.float32)
     built = built[:, np.isfinite(model.core.raw(built))]
     rows, largest = 0, 0.0
     for values, where in ((sample, "the sample"), (built, "thresholds, blanks and unseen categories")):
         if not values.shape[1]:
             continue
         frame = _as_the_library_knows_it(values, model, reading)
-        # A pipeline fed single precision also computes in it, which can move a value across a split.
-        narrow = [name for name in frame if getattr(options.column(name), "dtype", None) == np.float32]
-        if values is sample and narrow:
-            frame, where = (
-                frame.astype(dict.fromkeys(narrow, np.float32)),
-                f"{where} (use float64, not float32)",
-            )
+        if narrow:
+            frame = frame.astype({model.fields[at].name: np.float32 for at in narrow})
+            where += " (use float64, not float32)"
         ours = model.core.raw(values)
         difference = np.abs(ours - _ask(reading.original, frame, where))
         if model.calibration:

@@ -1,6 +1,7 @@
 """Reads scikit-learn's transformers. Each reader maps the columns going in to the columns coming out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -59,8 +60,13 @@ def _weighted(transformer: Any, name: str, flows: Flows) -> Flows:
 def _each(step: Any, numbers: Any, flows: Flows) -> Flows:
     if numbers is None:
         return flows
-    pairs = zip(flows, np.broadcast_to(numbers, len(flows)), strict=True)
-    return [flow.then(Arithmetic(step=step, by=float(number))) for flow, number in pairs]
+    # A table that is all in single precision stays so, and its rounding can move a value across a split.
+    single = all(flow.single for flow in flows)
+    rounding = [FLOAT32] if single else []
+    return [
+        replace(flow, single=single).then(*rounding, Arithmetic(step=step, by=float(number)), *rounding)
+        for flow, number in zip(flows, np.broadcast_to(numbers, len(flows)), strict=True)
+    ]
 
 
 def _clipped(flows: Flows, low: float, high: float) -> Flows:
@@ -68,7 +74,10 @@ def _clipped(flows: Flows, low: float, high: float) -> Flows:
 
 
 def _standard(scaler: Any, flows: Flows) -> Flows:
-    return _each("divide", scaler.scale_, _each("add", -scaler.mean_ if scaler.with_mean else None, flows))
+    # This scaler alone gives its numbers the table's precision first.
+    kind = np.float32 if all(flow.single for flow in flows) else float
+    centred = _each("add", -scaler.mean_.astype(kind) if scaler.with_mean else None, flows)
+    return _each("divide", scaler.scale_.astype(kind) if scaler.with_std else None, centred)
 
 
 def _robust(scaler: Any, flows: Flows) -> Flows:

@@ -75,6 +75,9 @@ class Options:
             )
         return columns
 
+    def is_single(self, name: object) -> bool:
+        return getattr(self.column(name), "dtype", None) == np.float32
+
     def column(self, name: object) -> pd.Series | None:
         if self.sample is None:
             return None

@@ -5,6 +5,7 @@ import pytest
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 import scoring
 from tests.scoring.models import BAD, NUMBERS, ROWS, TYPED, case, frozen
@@ -76,3 +77,14 @@ def test_lightgbms_stored_labels_go_to_their_own_field_when_the_sample_has_no_ty
     model = scoring.load(fitted, sample=rows.astype({"housing": object}), bad=1)
 
     np.testing.assert_allclose(model.score(rows), fitted.predict_proba(rows)[:, 1])
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler, RobustScaler, MinMaxScaler])
+def test_single_precision_columns_are_scaled_as_the_library_scales_them(scaler):
+    rows = ROWS[NUMBERS].astype("float32")
+    trees = pytest.importorskip("xgboost").XGBClassifier(n_estimators=8, n_jobs=1)
+    fitted = make_pipeline(scaler(), trees).fit(rows, BAD)
+
+    model = scoring.load(fitted, sample=rows, bad=1)
+
+    np.testing.assert_allclose(model.score(ROWS), fitted.predict_proba(rows)[:, 1], atol=1e-6)
