@@ -101,7 +101,14 @@ class ContactDetails(Value):
     email_consent: bool | None = Field(default=None, description="False withdraws an earlier consent.")
     consent_date: Day | None = None
     consent_evidence: Line = ""
-    id_last4: str = Field(default="", pattern=r"^(\d{4})?$", description="Asked for on the applicant's page.")
+    id_last4: str = Field(default="", description="Four digits, asked for on the applicant's page.")
+
+    @field_validator("id_last4")
+    @classmethod
+    def _four_digits(cls, text: str) -> str:
+        if not re.fullmatch(r"(\d{4})?", text):
+            raise ValueError("Give exactly four digits")
+        return text
 
     @field_validator("email")
     @classmethod

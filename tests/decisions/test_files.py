@@ -3,12 +3,15 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
+from django.core.management import call_command
 
 from notices.core.errors import Refused
+from notices.decisions.intake.columns import MENDING_COLUMN
 from notices.decisions.intake.files import DecisionsFile
 from notices.decisions.intake.mending import mending_rows
 from notices.decisions.models.decision import Refusal
 from notices.decisions.schema import Submission
+from notices.decisions.uploads.mapping import save_names, saved_names
 from scoring import tables
 from tests.lender import denial, person
 
@@ -124,3 +127,44 @@ def test_a_row_refused_by_the_api_can_be_mended_as_a_file(lender):
     lender.submit(record | {"outcome": "maybe"})
     refusal = lender.creditor.refused_rows.get().refusal
     assert mended(lender, refusal, outcome="denied") == Submission.model_validate(record)
+
+
+def test_an_input_that_was_never_sent_does_not_come_back_as_a_blank(lender):
+    label = denial()["model"]
+    refused = [
+        (
+            2,
+            Refusal(
+                cells={"reference": name, "outcome": "denied", "model": label, "inputs": inputs}, faults=[]
+            ),
+        )
+        for name, inputs in {"LACKS": {"income": 1}, "BLANK": {"income": 1, "debt": None}}.items()
+    ]
+    lacks, blank = read(lender, "".join(tables.write_csv(mending_rows(refused))))
+    assert lacks.submission.inputs == {"income": 1}
+    assert blank.submission.inputs == {"income": 1, "debt": None}
+
+
+def test_ingest_applies_saved_column_names_except_to_a_file_of_refused_rows(lender, tmp_path):
+    save_names(lender.creditor, {"App No": "reference", "Score": "bureau_score"})
+    (path := tmp_path / "night.csv").write_text("App No,outcome,decided_date\nA,approved,2026-03-09\n")
+    call_command("ingest", path, stdout=(said := io.StringIO()))
+    assert lender.creditor.applications.get().reference == "A"
+    assert "app_no is reference" in said.getvalue()
+    mending = f"{MENDING_COLUMN},reference,outcome,score\nRow 2.,B,denied,5\n"
+    assert one(lender, mending, saved=saved_names(lender.creditor)).score == 5
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("mode", "soon", "This must be live, history or shadow."),
+        ("offered_months", "2.5", "This must be a whole number."),
+        ("offered_months", "0", "This must be more than 0."),
+        ("decider", "x" * 81, "Use at most 80 characters."),
+        ("id_last4", "12345", "Give exactly four digits."),
+    ],
+)
+def test_a_refusal_says_what_the_cell_must_be(lender, column, cell, message):
+    [row] = read(lender, f"reference,outcome,{column}\nA,denied,{cell}\n")
+    assert [(fault.field, fault.message) for fault in row.faults] == [(column, message)]

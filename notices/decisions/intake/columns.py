@@ -16,6 +16,7 @@ Kind = Literal["text", "number", "date", "flag", "list", "digits"]
 INPUT_PREFIX = "input_"  # for a model input that has the name of one of our columns
 CONTRIBUTION_PREFIX = "contribution_"
 MENDING_COLUMN = "what_to_mend"  # marks a file of refused rows
+NOT_SENT = "(not sent)"  # an input that a refused row lacked; an empty cell would be scored as a blank
 BUREAUS = ("bureau", "bureau2", "bureau3")
 
 

@@ -18,6 +18,7 @@ from notices.decisions.intake.columns import (
     INPUT_PREFIX,
     MENDING_COLUMN,
     NAMES,
+    NOT_SENT,
     Column,
 )
 from notices.decisions.intake.rows import Incoming
@@ -36,7 +37,10 @@ NEVER_KEPT = re.compile(
 
 
 class DecisionsFile:
-    """`renames` maps the lender's column names to ours; `defaults` fill cells that are empty or absent."""
+    """`renames` maps the lender's column names to ours; `defaults` fill cells that are empty or absent.
+
+    `saved` are earlier renames. A file of refused rows already has our names, and is spared them.
+    """
 
     def __init__(
         self,
@@ -45,6 +49,7 @@ class DecisionsFile:
         creditor: Creditor,
         name: str = "",
         renames: Mapping[str, str] | None = None,
+        saved: Mapping[str, str] | None = None,
         defaults: Mapping[str, str] | None = None,
         day_first: bool | None = None,
         decimal_comma: bool | None = None,
@@ -55,20 +60,25 @@ class DecisionsFile:
         self.table = tables.read(
             source,
             name=name,
-            expect=[*EXPECTED, *self.renames],
+            expect=[*EXPECTED, *self.renames, *(saved or {})],
             day_first=day_first,
             decimal_comma=decimal_comma,
         )
+        theirs = [tables.key(column) for column in self.table.columns]
+        if saved and MENDING_COLUMN not in theirs:
+            self.renames = {key: saved[key] for key in theirs if key in saved} | self.renames
         self.models = {version.label.casefold(): version for version in creditor.model_versions.all()}
-        self._theirs = {self.renames.get(key, key): key for key in map(tables.key, self.table.columns)}
-        check_names([self.renames.get(key, key) for key in map(tables.key, self.table.columns)])
+        self._theirs = {self.renames.get(key, key): key for key in theirs}
+        check_names([self.renames.get(key, key) for key in theirs])
 
     def __iter__(self) -> Iterator[Incoming]:
         return self.rows()
 
     def rows(self, *, skip: int = 0) -> Iterator[Incoming]:
         for row in islice(self.table, skip, None):
-            cells = {self.renames.get(name, name): value for name, value in row.cells.items()}
+            cells = {
+                self.renames.get(name, name): value for name, value in row.cells.items() if value != NOT_SENT
+            }
             cells.pop("", None)
             cells.pop(MENDING_COLUMN, None)
             # Asking for history or shadow must hold for every row, whatever a `mode` column says.

@@ -4,7 +4,14 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from notices.decisions.intake.columns import COLUMNS, CONTRIBUTION_PREFIX, INPUT_PREFIX, MENDING_COLUMN, NAMES
+from notices.decisions.intake.columns import (
+    COLUMNS,
+    CONTRIBUTION_PREFIX,
+    INPUT_PREFIX,
+    MENDING_COLUMN,
+    NAMES,
+    NOT_SENT,
+)
 from notices.decisions.models.decision import Refusal
 from notices.decisions.schema import plain_word
 from scoring.tables import key
@@ -19,8 +26,10 @@ def mending_rows(refused: Iterable[tuple[int, Refusal]]) -> Iterator[list[Any]]:
     names = [MENDING_COLUMN, "reference", "outcome", *(name for row in rows for name in row)]
     header = list(dict.fromkeys(names))
     yield list(header)
+    inputs = [name for name in header if name not in COLUMNS and not name.startswith(CONTRIBUTION_PREFIX)]
     for row in rows:
-        yield [_cell(row.get(name)) for name in header]
+        cells = dict.fromkeys(inputs, NOT_SENT) | row if row.get("model") else row
+        yield [_cell(cells.get(name)) for name in header]
 
 
 def _flat(cells: dict[str, Any]) -> Iterator[tuple[str, Any]]:

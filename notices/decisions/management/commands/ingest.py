@@ -10,6 +10,7 @@ from notices.core.commands import add_table_options, table_options
 from notices.decisions.intake.files import DecisionsFile
 from notices.decisions.intake.store import take_in
 from notices.decisions.outcomes import Mode
+from notices.decisions.uploads.mapping import saved_names
 from notices.lenders.commands import CreditorCommand
 
 WORDS = {
@@ -36,8 +37,14 @@ class Command(CreditorCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         creditor, path = self.creditor(options), options["file"]
         defaults = {"product": options["product"], "mode": options["mode"]}
+        file = DecisionsFile(
+            path, creditor=creditor, saved=saved_names(creditor), defaults=defaults, **table_options(options)
+        )
+        if file.renames:
+            names = (f"{theirs} is {ours or 'left out'}" for theirs, ours in file.renames.items())
+            self.stdout.write(f"By the column names saved in the workbench, {', '.join(names)}.")
         receipts = take_in(
-            rows=DecisionsFile(path, creditor=creditor, defaults=defaults, **table_options(options)),
+            rows=file,
             creditor=creditor,
             source=path.name,
             by=self.actor,
