@@ -25,13 +25,30 @@ SITUATION = re.compile(r"any|high|low|blank|(special|category):\S.{0,99}")
 def add_reason(*, reason: Reason, by: User, now: datetime) -> Reason:
     require(by, Right.PROPOSE, reason.creditor_id)
     reason.code = reason.code.lower()
+    _validate(reason)
+    reason.save()
+    ledger.log("reason.added", reason, by=by, now=now, code=reason.code)
+    return reason
+
+
+@transaction.atomic
+def rename_reason(*, reason: Reason, name: str, category: str, by: User, now: datetime) -> None:
+    """Neither reaches a letter, so this needs no second person."""
+    require(by, Right.PROPOSE, reason.creditor_id)
+    before = {"name": reason.name, "category": reason.category}
+    reason.name, reason.category = name, category
+    _validate(reason)
+    reason.save(update_fields=["name", "category"])
+    ledger.log(
+        "reason.renamed", reason, by=by, now=now, before=before, after={"name": name, "category": category}
+    )
+
+
+def _validate(reason: Reason) -> None:
     try:
         reason.full_clean()
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from error
-    reason.save()
-    ledger.log("reason.added", reason, by=by, now=now, code=reason.code)
-    return reason
 
 
 @transaction.atomic

@@ -76,7 +76,8 @@ def test_a_table_shows_its_changed_rows_apart_from_the_rest(lender, visit):
 
 def test_every_kind_of_proposal_has_a_page(lender, visit):
     for proposal in {row.version_type: row for row in Proposal.objects.all()}.values():
-        assert "What is proposed" in text(visit().get("proposal", proposal.pk))
+        shown = text(visit().get("proposal", proposal.pk))
+        assert ("What is proposed" in shown) != ("What this puts live" in shown)
 
 
 def test_starter_wording_is_approved_in_bulk_except_what_changed_meanwhile(lender, visit, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notices.core import approvals
-from notices.core.models import Proposal
+from notices.core.models import Event, Proposal
 from notices.lenders.models import Role
 from notices.phrasing import library
 from notices.phrasing.models import Phrase, Wording
@@ -74,7 +74,7 @@ def test_faulty_wording_can_be_saved_but_not_submitted(visit, debt):
 def test_dated_wording_starts_at_the_creditors_midnight_and_joins_the_history(lender, visit, debt):
     lender.decide(denial(applicant={"email_consent": False}))
     page = edit(visit(), debt, statement="Level of debt", effective_date="2026-04-01", submit="")
-    assert "A change touches 1 unsent notice" in text(page)
+    assert text(page).count("1 unsent notice") == 1
     version = approvals.approve(
         proposal=approvals.open_proposal(Wording, debt), by=lender.approver, now=lender.now
     )
@@ -120,3 +120,13 @@ def test_an_auditor_only_reads_and_another_creditors_phrase_is_not_found(lender,
     assert auditor.post("phrase", debt.pk, statement="Debts").status_code == 403
     theirs = Lender("other").word("debt", "Amount of debt").phrase
     assert visit().get("phrase", theirs.pk).status_code == 404
+
+
+def test_a_reason_is_renamed_on_the_record_and_keeps_its_code(lender, visit):
+    reason = lender.reason("debt")
+    page = text(
+        visit().post("rename_reason", reason.pk, name="Money owed", category=reason.category, code="x")
+    )
+    assert "Money owed" in page
+    assert lender.reason("debt").name == "Money owed"
+    assert Event.objects.get(name="reason.renamed").details["before"]["name"] == reason.name

@@ -82,7 +82,8 @@ def proposal(request: Visit, pk: int) -> HttpResponse:
         approved=approved,
         before=before,
         ahead=is_open and versions.filter(effective_at__gt=request.now).order_by("number").last(),
-        changes=changes(before, draft),
+        # A first mapping differs from nothing, and its panel shows all of it.
+        changes=None if isinstance(draft, Release) and not before else changes(before, draft),
         problems=approvals.problems(draft, now=request.now) if is_open else [],
         obstacle=approvals.obstacle(row, request.user),
         may_edit=may(request.user, draft.proposing_right, request.creditor.pk),

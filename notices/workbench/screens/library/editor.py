@@ -129,13 +129,9 @@ def retire_phrase(request: Visit, pk: int) -> HttpResponse:
 @panel(Wording)
 def wording_panel(request: Visit, proposal: Proposal) -> str:
     draft = cast(Wording, proposal.draft)
-    is_open = proposal.state in Proposal.OPEN
-    context = {
-        "draft": draft,
-        "is_open": is_open,
-        "touched": _touched(request, draft.phrase) if is_open else None,
-        **({} if draft.retired else _judged(request, draft)),
-    }
+    if draft.retired:
+        return ""
+    context = {"draft": draft, "is_open": proposal.state in Proposal.OPEN, **_judged(request, draft)}
     return render_to_string("admin/library/panel.html", context, request)
 
 

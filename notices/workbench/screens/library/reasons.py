@@ -37,6 +37,11 @@ class ReasonForm(forms.ModelForm[Reason]):
         return code
 
 
+class NameForm(forms.Form):
+    name = ReasonForm.base_fields["name"]
+    category = ReasonForm.base_fields["category"]
+
+
 class StarterForm(forms.Form):
     languages = forms.MultipleChoiceField(choices=languages, widget=forms.CheckboxSelectMultiple)
 
@@ -73,6 +78,24 @@ def new_reason(request: Visit) -> HttpResponse:
             message = "The reason is added. Now write what applicants will read."
             return done(request, message, "new_phrase", added.pk, language="en", situation="any")
     return confirm(request, title="Add a reason", form=form, button="Add", back=link(request, "library"))
+
+
+@screen("library/reasons/<int:pk>/rename/", Right.PROPOSE, post=Right.PROPOSE, under="library")
+def rename_reason(request: Visit, pk: int) -> HttpResponse:
+    reason = get_object_or_404(request.creditor.reasons, pk=pk)
+    form = NameForm(posted(request), initial={"name": reason.name, "category": reason.category})
+    if form.is_valid():
+        with refusals(form):
+            library.rename_reason(reason=reason, by=request.user, now=request.now, **form.cleaned_data)
+            return done(request, "The name and category are saved.", "reason", pk)
+    return confirm(
+        request,
+        title="Change the name or category",
+        lead=f"The code stays {reason.code}, and no letter changes.",
+        form=form,
+        button="Save",
+        back=link(request, "reason", pk),
+    )
 
 
 @screen("library/starter/", Right.PROPOSE, post=Right.PROPOSE, under="library")
@@ -113,6 +136,7 @@ def one_reason(request: Visit, pk: int) -> HttpResponse:
         request,
         "admin/library/reason.html",
         title=reason.name,
+        reason=reason,
         form=form,
         phrases=[(entry, *MARKS[entry.status]) for _, entry in sorted(entries.items())],
         facts={
