@@ -30,6 +30,9 @@ def test_a_decisions_page_tells_its_whole_story_and_the_look_is_logged(lender, v
     shown = text(auditor.get("decision", notice.decision_id))
     for words in ["Avery Sample", "debt 21 +2.200", "income 30 +0.300", "Amount of debt", "Notice sent"]:
         assert words in shown
+    assert "Report from Sample Credit Bureau" in shown
+    assert "Balances are high beside limits (10)" in shown
+    assert "Evidence pack" in shown
     assert "9731" not in shown
     assert "Reissue" not in shown
     assert "Amount of debt" in pdf_text(auditor.get("notice_pdf", notice.pk).content)

@@ -184,3 +184,10 @@ def bar_chart(values: charts.Values, label: str, spec: str = ",g") -> SafeString
 @register.simple_tag
 def line_chart(labels: Iterable[Any], series: charts.Series, label: str, spec: str = ",g") -> SafeString:
     return _part("line_chart", label=label, **charts.lines(list(labels), series, spec))
+
+
+@register.filter
+def actor(name: str) -> str:
+    """Who acted, from the ledger's name for them."""
+    kind, _, who = name.partition(":")
+    return {"user": who, "command": f"{who} command"}.get(kind, name)

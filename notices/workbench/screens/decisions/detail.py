@@ -17,6 +17,7 @@ from notices.delivery.models import DeliveryStep
 from notices.letters.models import Notice, State
 from notices.letters.models.notice import WITHOUT_REASONS
 from notices.letters.models.status import IN_HAND, OWED
+from notices.phrasing.rulebook import Rulebook
 from notices.workbench import fixes
 from notices.workbench.fixes import Fix
 from notices.workbench.pages import download, log_export, log_view, page
@@ -46,6 +47,7 @@ def decision(request: Visit, pk: int) -> HttpResponse:
     notices = _notices(this)
     stands = this in dossier.standing
     gives_reasons = any(notice.kind not in WITHOUT_REASONS for notice in notices)
+    bureaus = Rulebook(request.creditor, request.now).bureaus
     events = Event.objects.filter(application_id=this.application_id).exclude(name__in=ROUTINE_EVENTS)
     return page(
         request,
@@ -58,7 +60,7 @@ def decision(request: Visit, pk: int) -> HttpResponse:
         override_proposal=approvals.open_proposal(Override, this),
         is_due=dossier.application.docket.due_at is not None,
         grounds=words.grounds(this),
-        people=[words.person(dossier, party, details) for party in dossier.applicants],
+        people=[words.person(dossier, party, details, bureaus) for party in dossier.applicants],
         notices=[(notice, list(_ways_out(request, notice))) for notice in notices],
         paused=paused(notice.pk for notice in notices),
         locked_out=[notice for notice in notices if is_locked_out(notice)],

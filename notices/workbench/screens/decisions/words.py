@@ -12,14 +12,15 @@ from notices.core.models import Event
 from notices.decisions.dossier import Dossier
 from notices.decisions.models import Decision
 from notices.decisions.models.reasons import Cited, Source
-from notices.decisions.schema import ContactDetails, DecisionDetails, Grounds
+from notices.decisions.schema import ContactDetails, DecisionDetails, Grounds, Report
 from notices.delivery.models import Result
 from notices.letters.holds import CAUSES
 from notices.letters.models import State
-from notices.phrasing.models import Reason
+from notices.phrasing.models import BureauTable, Reason
+from notices.phrasing.models.codes import code_key
 from notices.phrasing.models.wording import situation_label
 from notices.phrasing.parties import party_label
-from notices.workbench.templatetags.workbench import day, tone
+from notices.workbench.templatetags.workbench import actor, day, tone
 
 BARS = 12
 LABELS = {
@@ -33,6 +34,7 @@ LABELS = {
 EVENTS = {
     "data.exported": "Downloaded",
     "contact.recorded": "Contact details recorded",
+    "notice.opened": "A notice is owed",  # "opened" would read as the applicant's doing
     "proposal.draft": "Draft saved",
 }
 
@@ -52,14 +54,24 @@ def grounds(decision: Decision) -> dict[str, str]:
     return {label: _text(value) for label, value in stated.items() if value is not False and _text(value)}
 
 
-def person(dossier: Dossier, party: Any, details: DecisionDetails) -> dict[str, Any]:
+def person(
+    dossier: Dossier, party: Any, details: DecisionDetails, bureaus: Mapping[str, BureauTable]
+) -> dict[str, Any]:
     versions = [(contact, _contact(contact.details)) for contact in dossier.contacts_of(party)]
     return {
         "applicant": dossier.applicants[party],
         "now": versions[-1][1],
         "history": versions[::-1] if len(versions) > 1 else [],
-        "reports": details.reports.get(party, ()),
+        "reports": [_report(report, bureaus) for report in details.reports.get(party, ())],
     }
+
+
+def _report(report: Report, bureaus: Mapping[str, BureauTable]) -> tuple[Report, str, list[tuple[str, str]]]:
+    """With the bureau's name and each key factor's text, as far as an approved table has them."""
+    table = bureaus.get(report.bureau.casefold())
+    texts = {code: factor.text for code, factor in table.key_factors.items()} if table else {}
+    factors = [(code, texts.get(code_key(code), "")) for code in report.key_factors]
+    return report, table.name if table else report.bureau, factors
 
 
 def reasons(creditor_id: int, cited: Iterable[Cited]) -> list[dict[str, Any]]:
@@ -99,7 +111,7 @@ def happening(event: Event) -> dict[str, Any]:
         text = f"Notice {State(what).label.lower()}" + (f": {cause.title.lower()}" if cause else "")
     elif subject == "delivery" and what in Result.values:
         text = Result(what).label
-    return {"text": text, "at": event.at, "by": event.actor.removeprefix("user:"), "tone": tone(what)}
+    return {"text": text, "at": event.at, "by": actor(event.actor), "tone": tone(what)}
 
 
 def _contact(details: ContactDetails) -> dict[str, str]:
