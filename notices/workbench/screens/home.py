@@ -85,6 +85,9 @@ def _volume(request: Visit, days: list[date]) -> dict[str, Any]:
         if day and outcome != Outcome.PENDING:
             decided[day] += number
             adverse[day] += number * (outcome in ADVERSE)
+    if decided and not request.creditor.decisions.filter(decided_date__lt=days[0]).exists():
+        # The days before a lender's first decision were not quiet ones, so the chart leaves them out.
+        days = [day for day in days if day >= min(decided)]
     series = {"All decisions": [decided[day] for day in days], "Adverse": [adverse[day] for day in days]}
     return {"days": [dateformat.format(day, "M j") for day in days], "volume": series if decided else {}}
 

@@ -60,7 +60,7 @@ def retention(request: Visit) -> HttpResponse:
         request,
         "admin/audit/retention.html",
         title="Retention",
-        lead="Personal data is kept for the longest period that applies. Only the purge command destroys it.",
+        lead="Personal data is kept for the longest period that applies, then purged by your operator.",
         own=RetentionPolicy.current(request.creditor, request.now),
         proposal=approvals.open_proposal(RetentionPolicy, request.creditor),
         additions=[rule for rule in schedule.additions if rule.retention_months],
@@ -86,7 +86,7 @@ def retention_periods(request: Visit) -> HttpResponse:
         title="Your own retention periods",
         lead="They count once a second person approves them, and can only be longer than the law's.",
         form=form,
-        button="Send for approval",
+        button="Submit for approval",
         back=link(request, "retention"),
     )
 
