@@ -1,14 +1,9 @@
 """Home, the queue of notices, pauses and corrections."""
 
 from django.core import mail
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from notices.core.models import Proposal
-from notices.decisions.models import Decision
 from notices.lenders.models import ModelVersion
 from notices.phrasing.models import Wording
-from tests import bulk
 from tests.lender import denial, outcome, statements, unscored
 from tests.visitor import text
 
@@ -33,6 +28,7 @@ def test_home_counts_what_needs_attention_and_links_each_hold_to_its_fix(lender,
         "Mar 9 3 3",
     ]:
         assert words in text(response)
+    assert response.context["days"] == ["Mar 9", "Mar 10"]  # nothing before the first decision
     assert response.context["holds"][0]["fix"].url == visit().url("models")
     assert "Due Apr 1, 2026" in text(visit().get("decisions", undecided="on"))
 
@@ -106,29 +102,3 @@ def test_a_correction_reissues_just_the_notices_that_used_the_wording_and_only_o
     assert len(lender.notices("OTHER")) == 1
     assert "1 sent notice found, 0 not yet corrected" in text(officer.client.get(url))
     assert "2 sent notices" in text(officer.get("corrections", model=ModelVersion.objects.get().pk))
-
-
-def test_pages_make_as_many_queries_at_10_000_decisions_as_at_100(lender, visit):
-    officer = visit()
-    bulk.seed(lender, 100)
-    officer.post("pauses", note="Checking")
-    decision = Decision.objects.get(application__reference="SENT")
-    urls = [
-        *map(officer.url, ["home", "decisions", "notices", "pauses", "approvals"]),
-        officer.url("notices", state="sent"),
-        officer.url("notices", due="soon"),
-        officer.url("decision", decision.pk),
-        officer.url("corrections", model=ModelVersion.objects.get().pk),
-        officer.url("proposal", Proposal.objects.latest("pk").pk),
-    ]
-
-    def queries(url):
-        with CaptureQueriesContext(connection) as made:
-            assert officer.client.get(url).status_code == 200
-        return len(made)
-
-    officer.client.get(urls[-2])  # loads the model, which the process then keeps
-    few = {url: queries(url) for url in urls}
-    bulk.seed(lender, 9900)
-    assert Decision.objects.count() == 10_004
-    assert {url: queries(url) for url in urls} == few

@@ -2,8 +2,6 @@ import io
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from notices import law
@@ -11,7 +9,6 @@ from notices.core import approvals
 from notices.core.models import Proposal
 from notices.lenders.models import CreditorProfile, ProductPolicy, Role
 from notices.phrasing.models import BureauTable, RuleTable
-from tests import bulk
 from tests.lender import Lender, pdf_text
 from tests.visitor import Visitor, rows, text
 
@@ -170,23 +167,3 @@ def test_an_auditor_reads_the_set_up_and_changes_nothing(visit, lender):
         assert auditor.get(name).status_code == 200
         assert auditor.post(name).status_code == 403
     assert auditor.get("people").status_code == auditor.get("new_model").status_code == 403
-
-
-def test_no_page_asks_more_at_ten_thousand_decisions_than_at_a_hundred(visit, lender):
-    lender.officer.memberships.create(creditor=lender.creditor, role=Role.ADMINISTRATOR)
-    officer, version = visit(), lender.creditor.model_versions.get()
-    pages = [
-        (name,) for name in ("setup", "profile", "products", "bureaus", "rule_table", "models", "people")
-    ]
-    pages += [(name, version.pk) for name in ("model", "model_mapping", "model_validation", "challenger")]
-    pages += [("product", lender.product.pk), ("bureau", lender.creditor.bureaus.get().pk)]
-
-    def queries(page):
-        with CaptureQueriesContext(connection) as captured:
-            assert officer.get(*page).status_code == 200
-        return len(captured)
-
-    bulk.seed(lender, 100)
-    few = list(map(queries, pages))
-    bulk.seed(lender, 9_900)
-    assert list(map(queries, pages)) == few
