@@ -14,7 +14,7 @@ from scoring.tables import write_csv
 
 Row = dict[str, Any]
 
-DAYS = 24
+DAYS = 30  # as many as the home page charts
 GIVEN_NAMES = ("Alex", "Bailey", "Casey", "Devon", "Emery", "Finley", "Harper", "Jordan", "Morgan", "Quinn")
 SURNAMES = ["Sample", "Example", "Placeholder", "Specimen", "Fictional", "Testcase", "Demo", "Mockup"]
 STREETS = ("Example Street", "Sample Avenue", "Fictional Way", "Placeholder Lane")

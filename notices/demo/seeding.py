@@ -15,11 +15,12 @@ from notices.decisions.intake.files import DecisionsFile
 from notices.decisions.intake.rows import Incoming
 from notices.decisions.intake.store import take_in
 from notices.decisions.models import Contact
-from notices.demo import applicants, credit_models, lender, studies
+from notices.demo import applicants, credit_models, lender, routine, studies
 from notices.lenders.models import Creditor
 from notices.pipeline.worker import work_until_idle
 
 SET_UP_BEFORE = timedelta(days=60)
+LEFT_TO_DO = timedelta(days=4)  # newer links stay unopened, and newer letters unprinted
 
 
 def decisions_file() -> Path:
@@ -68,6 +69,11 @@ def seed(*, count: int, now: datetime, report: Callable[[str, int], None]) -> No
             take_in(rows=batch, creditor=creditor, source="decisions.csv", by=lender.ACTOR, now=then)
         )
         work_until_idle(lambda: then)  # noqa: B023 (it is used before the loop goes on)
+        if days_ago >= LEFT_TO_DO:
+            routine.open_links(creditor=creditor, now=then)
+            routine.mail_letters(creditor=creditor, now=then)
         report("Sending notices", len(receipts))
+    routine.ask_for_review(creditor=creditor, now=now)
+    work_until_idle(lambda: now)
     report("Running studies", 0)
     studies.run_studies(creditor=creditor, model=models[0], now=now)
