@@ -51,7 +51,7 @@ def propose(*, draft: Version, by: User | None, now: datetime, submit: bool = Tr
         proposal.last_author = by
     _move(proposal, State.SUBMITTED if submit else State.DRAFT, by=by or ledger.SYSTEM, now=now)
     if by and edited:
-        proposal.authors.add(by)
+        proposal.authors.add(by, *draft.other_authors())
     return proposal
 
 

@@ -34,6 +34,18 @@ def test_someone_who_edited_a_draft_earlier_may_not_approve_it(lender):
         approve(lender, draft(lender, lender.officer), lender.approver)
 
 
+def test_whoever_registered_a_model_may_not_put_it_live_through_anothers_mapping(lender):
+    author, lender.officer = lender.officer, lender.approver
+    version = lender.register("v2")
+    release = Release(model_version=version, mapping={name: {"reason": name} for name in version.inputs})
+    proposal = approvals.propose(draft=release, by=author, now=lender.now)
+    with pytest.raises(Refused, match="second person"):
+        approve(lender, proposal, lender.approver)
+    release = approve(lender, proposal, User.objects.create_superuser("third"))
+    retiring = approvals.propose(draft=release.revised(retired=True), by=author, now=lender.now)
+    assert approve(lender, retiring, lender.approver).retired
+
+
 def test_the_database_itself_refuses_a_self_approved_version(lender):
     forged = Wording.objects.first().revised()
     forged.number, forged.proposal = 9, draft(lender, lender.officer)

@@ -12,6 +12,7 @@ from django.db import models
 
 from notices.core.models.encryption import Sealed, Unsealed
 from notices.core.models.record import Record
+from notices.core.models.site import User
 from notices.core.rights import Right
 
 
@@ -135,6 +136,10 @@ class Version(Record):
         """A draft of the next version: this one's content, with `changes`."""
         content = {field.name: getattr(self, field.name) for field in self.content_fields()}
         return type(self)(**{**content, self.subject_field: self.subject, "effective_at": None, **changes})
+
+    def other_authors(self) -> Iterable[User]:
+        """Those who did not write this draft, but whose work it would put into effect."""
+        return ()
 
     def problems(self, now: datetime) -> Iterable[str]:
         """What forbids approving this draft, in words for its author."""

@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter
 
 import scoring
 from notices import law
-from notices.core.models import Version
+from notices.core.models import User, Version
 from notices.core.rights import Right
 from notices.core.values import Value, shape_problems
 from notices.lenders.models import CreditorProfile, ModelVersion
@@ -73,6 +73,12 @@ class Release(Version):
         """Tells whether a report was made under this mapping."""
         fields = {name: field.as_json() for name, field in self.fields.items()}
         return hashlib.sha256(json.dumps([fields, self.code_reasons], sort_keys=True).encode()).hexdigest()
+
+    def other_authors(self) -> list[User]:
+        """A model and its cutoff are the work of whoever registered them, until they are first approved."""
+        kind, _, name = self.model_version.registered_by.partition(":")
+        is_new = not self.model_version.releases.exists()
+        return list(User.objects.filter(username=name)) if kind == "user" and is_new else []
 
     def named_groups(self) -> dict[str, str]:
         """The name of the reason for each input, or for each of a scorecard's own codes, in reports."""
