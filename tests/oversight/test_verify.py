@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from django.db import connection, transaction
 
 from notices.core import keyring, keys, ledger, triggers
-from notices.core.models import Checkpoint, Event
+from notices.core.models import Checkpoint, DataKey, Event
 from notices.letters.models import Confirmation, NoticeStatus
 from notices.oversight.holds import place_hold
 from notices.oversight.verifying import verify
@@ -56,6 +56,30 @@ def test_verify_names_each_kind_of_tampering(lender):
         with transaction.atomic():
             tamper(*statements)
             assert expected in "\n".join(verify())
+            transaction.set_rollback(True)
+
+
+def test_verify_names_a_spoilt_key_and_an_owed_notice_that_was_hidden(lender):
+    held, other = lender.decide(denial(model="unknown")), lender.decide(denial("A-2"))
+    assert (held.status.state, list(verify())) == ("held", [])
+    key = DataKey.objects.filter(pk=held.application.key_id)
+    status = NoticeStatus.objects.filter(pk=held.pk)
+    spoilt = (
+        f"Application {held.application_id} (in decisions_application) has a data key that does not open it"
+    )
+    hidden = f"Notice status {held.pk} (in letters_noticestatus) was edited"
+    for rows, change, expected in [
+        (key, {"wrapped": bytes(40)}, spoilt),
+        (key, {"wrapped": other.application.key.wrapped}, spoilt),
+        (key, {"master_key_id": "unknown"}, spoilt),
+        (status, {"is_shadow": True}, hidden),
+        (status, {"sent_date": lender.now.date()}, hidden),
+        (status, {"application": other.application}, hidden),
+        (status, {"creditor": Lender("other").creditor}, hidden),
+    ]:
+        with transaction.atomic():
+            rows.update(**change)
+            assert expected in "\n".join(verify()), change
             transaction.set_rollback(True)
 
 

@@ -3,7 +3,13 @@
 import json
 from collections.abc import Iterator
 
-from notices.decisions.models import Application
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.keywrap import InvalidUnwrap
+from django.db.models import F, OuterRef, Q, Subquery
+
+from notices.core.errors import Refused
+from notices.decisions.models import Application, Decision
+from notices.decisions.outcomes import Mode
 from notices.letters.models import Notice, NoticeStatus, State
 from notices.letters.states import proof_of_sending
 from notices.oversight.models import LegalHold
@@ -12,10 +18,37 @@ from notices.oversight.verifying.records import events_about, named, side_by_sid
 
 def faults() -> Iterator[str]:
     yield from _status_faults()
+    yield from _hidden_notices()
     yield from _hold_faults()
+    yield from _key_faults()
+
+
+def _key_faults() -> Iterator[str]:
     lost = Application.objects.filter(key__wrapped=None, tombstone=None)
     for key in lost.values_list("pk", flat=True).iterator():
         yield f"{named(Application, key)} has lost its data key, and no purge destroyed it."
+    first = Decision.objects.filter(application=OuterRef("pk")).order_by("pk").values("sealed")[:1]
+    kept = Application.objects.filter(key__wrapped__isnull=False).annotate(sealed=Subquery(first))
+    for application in kept.select_related("key").iterator(chunk_size=100):
+        try:
+            if application.sealed:  # a decision that was removed is named as such
+                application.key.decrypt(application.sealed)
+        except (InvalidUnwrap, InvalidTag, Refused, ValueError, TypeError):
+            yield (
+                f"{named(Application, application.pk)} has a data key that does not open it: "
+                "the key or its first decision was edited."
+            )
+
+
+def _hidden_notices() -> Iterator[str]:
+    """Each of these changes would take a notice off the lists of what is owed or late."""
+    true = (
+        Q(application=F("notice__application"), creditor=F("application__creditor"))
+        & ~(Q(is_shadow=True) ^ Q(notice__decision__mode=Mode.SHADOW))
+        & (Q(state=State.SENT) | Q(sent_date=None))
+    )
+    for key in NoticeStatus.objects.exclude(true).values_list("pk", flat=True).iterator():
+        yield f"{named(NoticeStatus, key)} was edited: it does not agree with its notice."
 
 
 def _status_faults() -> Iterator[str]:
