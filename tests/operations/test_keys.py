@@ -49,6 +49,16 @@ def test_rotation_keeps_records_search_signatures_second_factors_and_the_recover
     check_all_is_there(lender)
 
 
+def test_the_new_public_key_alone_checks_a_pack_of_older_records(lender, key_in_a_file, run, tmp_path):
+    lender.decide(denial())
+    retired, pack = keys.master_key().public_key, tmp_path / "pack.zip"
+    announced = run("rotate_key").split()[-1]
+    run("evidence", pack, "--reference", "A-1")
+    assert "The pack is intact" in run("verify", pack, "--public-key", announced)
+    with pytest.raises(CommandError, match="fault"):
+        run("verify", pack, "--public-key", retired)
+
+
 @pytest.mark.parametrize("moment", [(recovery, "box"), (Path, "replace")], ids=["before commit", "after"])
 def test_an_interrupted_rotation_is_finished_by_running_it_again(lender, key_in_a_file, run, moment):
     def interrupt(*args):

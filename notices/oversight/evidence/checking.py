@@ -64,6 +64,8 @@ class _Checker:
             trusted=self.trusted,
         ):
             yield f"{format.MANIFEST} {fault}."
+        else:  # a trusted key could as well have signed those checkpoints itself
+            self.trusted = [*self.trusted, *manifest.earlier_keys]
         yield from self._file_faults(manifest)
         for folder in manifest.applications:
             try:

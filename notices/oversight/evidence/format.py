@@ -22,6 +22,7 @@ class Manifest(Value):
     created_at: AwareDatetime
     created_by: str
     public_key: str
+    earlier_keys: list[str]  # they signed the checkpoints from before a rotation
     applications: list[str]  # their folders
     files: dict[str, str]  # path -> SHA-256
 

@@ -11,6 +11,7 @@ from django.utils.text import slugify
 
 from notices.core import ledger
 from notices.core.errors import Refused
+from notices.core.keyring import trusted_public_keys
 from notices.core.keys import master_key
 from notices.core.models import Checkpoint, Record, Sealed, User
 from notices.core.models.encryption import NONCE_BYTES
@@ -97,6 +98,7 @@ class _Pack:
             created_at=self.now,
             created_by=ledger.actor_name(self.by),
             public_key=self.public_key,
+            earlier_keys=trusted_public_keys()[1:],
             applications=list(self.folders),
             files=files,
         )

@@ -20,5 +20,7 @@ class Command(commands.Command):
         with options["file"].open("a", encoding="utf-8") as file:
             file.write(checkpoint.model_dump_json() + "\n")
         self.stdout.write(f"Added checkpoint {checkpoint.number:,} to {options['file']}.")
-        for key in trusted_public_keys():
-            self.stdout.write(f"Public key: {key}")
+        current, *retired = trusted_public_keys()
+        self.stdout.write(f"Public key: {current}")
+        for key in retired:
+            self.stdout.write(f"Retired key, for packs made before it was rotated: {key}")
