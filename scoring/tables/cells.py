@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 _WORD_BREAKS = re.compile(r"[\s-]+")
@@ -21,6 +22,7 @@ class Row(NamedTuple):
     problem: str = ""
 
 
+@lru_cache(maxsize=4096)  # intake asks about the same names for every row
 def key(column: str) -> str:
     """The name under which a column's cells are found: `Postal Code` and `postal-code` are `postal_code`."""
     return _WORD_BREAKS.sub("_", unicodedata.normalize("NFKC", column).strip().casefold())
