@@ -1,1 +1,1 @@
-"""Measurements. Run each as `python -m benchmarks.NAME`."""
+"""Measurements. `python -m benchmarks` runs those of speed, and `python -m benchmarks.NAME` the others."""

@@ -22,7 +22,6 @@ class Cost:
 
     own: float = 0
     database: float = 0
-    peak_megabytes: float = 0
 
     @property
     def processor(self) -> float:
@@ -62,14 +61,9 @@ def run(site: Site | None, *commands: list[str], **environment: str) -> Cost:
     """Run the commands side by side, to their end."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **environment}
     with metered(site) as cost:
-        thread_start = time.thread_time()
-        children = [psutil.Popen(each, env=environment, stdout=subprocess.DEVNULL) for each in commands]
-        while running := [child for child in children if child.poll() is None]:
-            # Sampled, because ru_maxrss would carry over this process's own peak.
-            cost.peak_megabytes = max(cost.peak_megabytes, *(c.memory_info().rss / 2**20 for c in running))
-            time.sleep(0.02)
-        watching = time.thread_time() - thread_start
-    cost.own -= watching
+        children = [subprocess.Popen(each, env=environment, stdout=subprocess.DEVNULL) for each in commands]
+        for child in children:
+            child.wait()
     if any(child.returncode for child in children):
         raise SystemExit(f"This failed: {' '.join(commands[0])}")
     return cost

@@ -12,8 +12,17 @@ REPEATS = 5
 def against_bare_django() -> None:
     with TemporaryDirectory() as folder:
         run(None, [sys.executable, "-m", "django", "startproject", "bare", folder])
-        commands = [sys.executable, str(Path(folder) / "manage.py"), "--help"], reasonbook("--help")
-        rounds = [[run(None, command).own for command in commands] for _ in range(REPEATS)]
+        commands = {
+            "bare.settings": [sys.executable, str(Path(folder) / "manage.py"), "--help"],
+            "config.settings": reasonbook("--help"),
+        }
+        rounds = [
+            [
+                run(None, command, DJANGO_SETTINGS_MODULE=settings).own
+                for settings, command in commands.items()
+            ]
+            for _ in range(REPEATS)
+        ]
     bare, ours = map(min, zip(*rounds, strict=True))
     heading("--help, in processor time", "Bare Django, s", "Reasonbook, s", "Ratio")
     row(bare, ours, at_most(ours / bare, 2))

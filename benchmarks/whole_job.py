@@ -75,19 +75,21 @@ def against_plain_script(site: Site, workload: Workload, *, large: int = 440) ->
 
 
 def two_workers(site: Site, workload: Workload) -> None:
-    """Timed by the ledger, from the first notice opened to the last one sent, so start-up is left out."""
+    """Timed by the ledger, from the first notice opened to the last one sent. Each worker has as many."""
 
-    def rate(workers: int, engine: str) -> float:
-        count = workers * (120 if engine == "weasyprint" else 500)
+    def rate(workers: int, engine: str, each: int) -> float:
+        count = workers * each
         run(site, reasonbook("ingest", denials_file(site, workload, count)))
         start = timezone.now()
         send(site, count, *[WORK] * workers, REASONBOOK_PDF_ENGINE=engine)
         events = Event.objects.filter(at__gt=start, name__in=["notice.opened", "notice.sent"])
         return count / events.aggregate(taken=Max("at") - Min("at"))["taken"].total_seconds()
 
+    rate(1, FASTEST, 2)  # fills numba's cache
     heading("Notices a second, by the clock: needs two idle cores", "Engine", "One worker", "Two", "Ratio")
     for engine in TARGETS:
-        one, two = rate(1, engine), rate(2, engine)
+        each = 120 if engine == "weasyprint" else 400
+        one, two = rate(1, engine, each), rate(2, engine, each)
         row(engine, one, two, at_least(two / one, 1.7))
 
 
