@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from scoring.errors import InputError
 from scoring.studies.columns import Columns, month_name, month_numbers
 
 BUCKETS = ("Under 30", "30-59", "60-89", "90-119", "120-149", "150+")
@@ -78,28 +79,41 @@ class Loans:
     def _went_bad(self, days_past_due: int) -> np.ndarray:
         return self._earliest(self.days_past_due >= days_past_due)
 
+    def _mature(self, age: int) -> np.ndarray:
+        return (self.opened + age <= self.last_month) & (self._first_seen <= age)
+
     def _labels_at(self, went_bad: np.ndarray, age: int) -> np.ndarray:
-        mature = (self.opened + age <= self.last_month) & (self._first_seen <= age)
         bad = went_bad <= age
-        return np.where(mature & (bad | (self._followed_to >= age)), bad, np.nan)
+        return np.where(self._mature(age) & (bad | (self._followed_to >= age)), bad, np.nan)
 
     def labels(self, definition: BadDefinition) -> np.ndarray:
         """1 for bad, 0 for good, and NaN for a loan that is immature or whose records stop while open."""
-        return self._labels_at(self._went_bad(definition.days_past_due), definition.months_on_book)
+        age = definition.months_on_book
+        labels = self._labels_at(self._went_bad(definition.days_past_due), age)
+        # When records stop, a bad loan keeps its label and a good one loses it: the bad rate rises.
+        lost, good = (self._mature(age) & np.isnan(labels)).sum(), (labels == 0).sum()
+        if lost > good:
+            raise InputError(
+                f"The records of {lost:,} open loans stop before {age} months on book, and only {good:,} "
+                "good ones reach it. Mark each loan's last month `closed`, or choose a shorter window.",
+                "closed",
+            )
+        return labels
 
     def vintage_curves(self, days_past_due: int, *, months: int = 24, period: int = 1) -> pd.DataFrame:
         """The share of loans ever this late, by months on book (rows) and vintage (columns).
 
         A vintage spans `period` months and is named by its first. It stops where its youngest loans do.
+        The share is Kaplan and Meier's estimate, so a loan whose records stop counts while it was seen.
         """
         went_bad, seen = self._went_bad(days_past_due), np.isfinite(self._first_seen)
         vintage = self.opened[seen] // period * period
-        curves = pd.DataFrame(
-            {
-                age: pd.Series(self._labels_at(went_bad, age)[seen]).groupby(vintage).mean()
-                for age in range(months + 1)
-            }
-        )
+
+        def going_bad(age: int) -> pd.Series:
+            at_risk = self._mature(age) & (went_bad >= age) & (self._followed_to >= age)
+            return pd.Series(np.where(at_risk, went_bad == age, np.nan)[seen]).groupby(vintage).mean()
+
+        curves = 1 - (1 - pd.DataFrame({age: going_bad(age) for age in range(months + 1)})).cumprod(axis=1)
         oldest = self.last_month - pd.Series(self.opened[seen]).groupby(vintage).max().to_numpy()
         return curves.where(np.arange(months + 1) <= oldest[:, None]).rename(index=month_name).T
 

@@ -42,6 +42,13 @@ def test_the_suggested_definition_is_where_loans_stop_curing_and_bads_level_off(
     assert loans.suggest_months_on_book(60) == 6
 
 
+def test_good_loans_whose_records_stop_do_not_drive_the_bad_rate_up():
+    loans = loans_of(*[(1, "000")] * 8, (1, "012"), (1, "000000"))
+    assert loans.vintage_curves(60, months=5)["2025-01"].tolist() == pytest.approx([0, 0, 0.1, 0.1, 0.1, 0.1])
+    with pytest.raises(InputError, match="8 open loans stop before 5 months"):
+        loans.labels(BadDefinition(60, 5))
+
+
 def test_a_month_given_twice_is_refused():
     twice = pd.DataFrame({"reference": "A", "month": ["2025-01-01", "2025-01-31"], "days_past_due": 0})
     with pytest.raises(InputError, match="Row 2 of the performance table: month repeats"):
@@ -89,11 +96,13 @@ def test_vintage_curves_match_a_count_of_real_accounts(accounts, loans):
     for months in accounts.values():
         opened, last, late, repaid = min(months), max(months), False, "C" in months.values()
         for age in range(min(24, -opened) + 1):
-            late = late or months.get(opened + age, "X") in "2345"
-            if late or repaid or opened + age <= last:
+            if not late and (repaid or opened + age <= last):
+                late = months.get(opened + age, "X") in "2345"
                 known[age, opened + 60] += 1
                 bad[age, opened + 60] += late
     curves = loans.vintage_curves(60)
     assert curves.columns[[0, -1]].tolist() == ["2015-01", "2020-01"]
-    assert bad[24].sum() > 100
-    np.testing.assert_allclose(curves, bad / np.where(known, known, np.nan))
+    assert bad.sum() > 100
+    np.testing.assert_allclose(
+        curves, 1 - np.cumprod(1 - bad / np.where(known, known, np.nan), axis=0), atol=1e-12
+    )
