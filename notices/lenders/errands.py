@@ -14,7 +14,7 @@ from notices.core import ledger
 from notices.core.background import Clock, nudge
 from notices.core.commands import USER_ERRORS
 from notices.core.errors import Refused
-from notices.core.models import DataKey, User
+from notices.core.models import DataKey, Leased, User
 from notices.core.rights import Right, require
 from notices.lenders.models import Errand, ModelReport, ModelVersion, ReportOrder
 from scoring.report import Report
@@ -29,26 +29,29 @@ MOST_TRIES = 2
 
 
 def run_next(queue: QuerySet[E], work: Callable[[E, Clock], object], clock: Clock) -> int:
-    kind = queue.model
-    lease, keys = kind.claim(queue.order_by("due_at"), now=clock(), limit=1)
-    if not keys or not kind.begin(keys[0], lease=lease, now=clock()):
+    if not (begun := queue.model.begin_next(queue, now=clock())):
         return 0
-    mine = queue.filter(pk=keys[0], lease=lease)
+    errand, lease = begun
+    mine = queue.filter(pk=errand.pk, lease=lease)
     mine.update(due_at=clock() + LONG_LEASE)
-    errand = queue.get(pk=keys[0])
     try:
         if errand.tries > MOST_TRIES:
             raise Refused("The worker stopped at this twice. It may have run out of memory.")
         work(errand, clock)
     except Exception as error:
-        expected = isinstance(error, USER_ERRORS)
-        if not expected:
-            logger.exception("%s %s failed", kind.__name__, errand.pk)
-        errand.seal(str(error) if expected else "Something went wrong. The worker's log says what.")
+        errand.seal(cause_of(error, errand))
         mine.update(state=Errand.State.FAILED, sealed=errand.sealed, due_at=None, lease=None)
     else:
         mine.update(state=Errand.State.DONE, due_at=None, lease=None)
     return 1
+
+
+def cause_of(error: Exception, row: Leased) -> str:
+    """What to tell whoever asked for the work. An error that is not theirs to mend goes to the log."""
+    if isinstance(error, USER_ERRORS):
+        return str(error)
+    logger.error("%s %s failed", type(row).__name__, row.pk, exc_info=error)
+    return "Something went wrong. The worker's log says what."
 
 
 @transaction.atomic

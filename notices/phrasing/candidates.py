@@ -35,14 +35,12 @@ def ask(
 
 
 def answer_due(clock: Clock) -> int:
-    lease, keys = WordingRequest.claim(WordingRequest.objects.order_by("due_at"), now=clock(), limit=1)
-    for key in keys:
-        if WordingRequest.begin(key, lease=lease, now=clock()):
-            request = WordingRequest.objects.select_related("reason__creditor").get(pk=key)
-            WordingRequest.objects.filter(pk=key, lease=lease).update(
-                **_answer(request, clock()), due_at=None, lease=None
-            )
-    return len(keys)
+    if not (begun := WordingRequest.begin_next(WordingRequest.objects.all(), now=clock())):
+        return 0
+    request, lease = begun
+    mine = WordingRequest.objects.filter(pk=request.pk, lease=lease)
+    mine.update(**_answer(request, clock()), due_at=None, lease=None)
+    return 1
 
 
 def _answer(request: WordingRequest, now: datetime) -> dict[str, object]:

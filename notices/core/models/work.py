@@ -43,6 +43,14 @@ class Leased(models.Model):
         return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1, **changes))
 
     @classmethod
+    def begin_next(cls, rows: "models.QuerySet[Self]", *, now: datetime) -> tuple[Self, UUID] | None:
+        """Claim and begin the row that has been due longest; return it with its lease."""
+        lease, keys = cls.claim(rows.order_by("due_at"), now=now, limit=1)
+        if keys and cls.begin(keys[0], lease=lease, now=now):
+            return rows.get(pk=keys[0]), lease
+        return None
+
+    @classmethod
     def still_held(cls, keys: Iterable[int], *, lease: UUID) -> dict[int, int]:
         """Lock, always in one order, those of the rows that are this worker's; return their tries by key."""
         mine = cls._default_manager.select_for_update().filter(pk__in=keys, lease=lease)

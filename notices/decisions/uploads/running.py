@@ -35,11 +35,10 @@ class _Taken(Exception):
 
 
 def run_due(clock: Clock) -> int:
-    lease, keys = Upload.claim(Upload.objects.order_by("due_at"), now=clock(), limit=1)
-    for key in keys:
-        if Upload.begin(key, lease=lease, now=clock()):
-            _Run(Upload.objects.select_related("creditor", "by", "key").get(pk=key), lease, clock).run()
-    return len(keys)
+    if not (begun := Upload.begin_next(Upload.objects.all(), now=clock())):
+        return 0
+    _Run(*begun, clock).run()
+    return 1
 
 
 class _Run:

@@ -20,7 +20,6 @@ from django.db import OperationalError, transaction
 
 from notices.core import ledger
 from notices.core.background import Clock
-from notices.core.commands import USER_ERRORS
 from notices.core.errors import Refused
 from notices.core.models.work import LEASE
 from notices.insights import monitoring
@@ -28,6 +27,7 @@ from notices.insights.models import KeptInput, Study, StudyResult
 from notices.insights.retention import destroy_inputs
 from notices.insights.stored import Reader
 from notices.insights.studies import kept
+from notices.lenders.errands import cause_of
 from notices.oversight.holds import lock_holds
 from notices.oversight.models import Tombstone
 from notices.pipeline.worker import work_once
@@ -58,10 +58,9 @@ def run_next(clock: Clock) -> int:
     if not _busy.acquire(blocking=False):
         return 0
     try:
-        lease, keys = Study.claim(Study.objects.order_by("due_at"), now=clock(), limit=1)
-        if not keys or not Study.begin(keys[0], lease=lease, now=clock()):
+        if not (begun := Study.begin_next(Study.objects.all(), now=clock())):
             return 0
-        _Run(Study.objects.get(pk=keys[0]), lease, clock).run()
+        _Run(*begun, clock).run()
         return 1
     finally:
         _busy.release()
@@ -86,10 +85,7 @@ class _Run:
         except OperationalError:
             raise  # the database is away, and the study falls due again
         except Exception as error:
-            expected = isinstance(error, USER_ERRORS)
-            if not expected:
-                logger.exception("Study %s failed", self.study.pk)
-            self._fail(str(error) if expected else "Something went wrong. The worker's log says what.")
+            self._fail(cause_of(error, self.study))
 
     def _work(self) -> None:
         last_purge = Tombstone.objects.order_by("pk").values_list("pk", flat=True).last() or 0

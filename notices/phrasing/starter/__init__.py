@@ -14,8 +14,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-LABEL = "Model-written starter wording"
-
 CATEGORIES: dict[str, str] = {
     "payment_history": "Payment history",
     "public_records": "Collections and public records",
