@@ -1,16 +1,15 @@
 """A real SMTP server on loopback that answers as a test tells it. Use `from tests.smtp import smtp`."""
 
-import asyncio
 import email
 import email.policy
-import threading
 from collections import deque
 
 import pytest
-from aiosmtpd.smtp import SMTP
+
+from benchmarks.services import MailServer
 
 
-class MailServer:
+class ScriptedMailServer(MailServer):
     """`script` holds one answer for each message to come. With none left, messages are accepted.
 
     accept; defer and refuse (after the message); defer_recipient, refuse_recipient and ask_to_sign_in
@@ -25,15 +24,8 @@ class MailServer:
     AFTER_MESSAGE = {"defer": "451 4.3.0 Try again later", "refuse": "554 5.7.1 Rejected"}
 
     def __init__(self):
+        super().__init__()
         self.script, self.seen, self.kept = deque(), [], []
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        listening = self._loop.create_server(
-            lambda: SMTP(self, hostname="mail", loop=self._loop), "127.0.0.1", 0
-        )
-        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
-        self.port = self._server.sockets[0].getsockname()[1]
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if self.script and self.script[0] in self.AT_RECIPIENT:
@@ -52,24 +44,12 @@ class MailServer:
             server.transport.abort()
         return "250 OK"
 
-    def stop(self):
-        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    async def _close(self):
-        self._server.close()
-        sessions = asyncio.all_tasks() - {asyncio.current_task()}
-        for session in sessions:
-            session.cancel()
-        await asyncio.gather(*sessions, return_exceptions=True)
-
 
 @pytest.fixture
 def smtp(settings):
     """The server, with the product's mail settings pointing at it."""
-    server = MailServer()
+    server = ScriptedMailServer()
+    server.start()
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
     yield server

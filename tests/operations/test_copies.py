@@ -36,7 +36,7 @@ def test_no_channel_sends_until_the_worksheet_is_confirmed(
         with pytest.raises(CommandError, match="work --until-idle"):
             run("resume_delivery", worksheet)
         lender.work()
-        assert (mailoutbox, outside.paths) == ([], [])
+        assert (mailoutbox, outside.calls) == ([], [])
         with pytest.raises(Refused):
             paper.start_run(creditor=lender.creditor, by=lender.officer, now=lender.now)
         assert "restored or copied" in text(Visitor(lender.officer, lender.creditor).get("home"))
@@ -51,7 +51,7 @@ def test_no_channel_sends_until_the_worksheet_is_confirmed(
         run("resume_delivery", worksheet, "--confirmed-by", "operator")
         settings.REASONBOOK_ALERTS = False
         lender.work(minutes=2)
-    assert set(outside.paths) == {"/hook", "/heartbeat"}
+    assert {call.path for call in outside.calls} == {"/hook", "/heartbeat"}
     assert len(mailoutbox) == 1
     assert [lender.notice(name).status.channel for name in ("went", "did-not")] == ["elsewhere", "email"]
 

@@ -64,7 +64,7 @@ def test_the_heartbeat_goes_once_a_minute_and_a_dead_monitor_stops_no_work(db, s
         settings.REASONBOOK_HEARTBEAT_URL = f"{monitor.url}/secret-path"
         for seconds in (0, 30, 31):
             lender.work(seconds=seconds)
-    assert monitor.paths == ["/secret-path"] * 2
+    assert [call.path for call in monitor.calls] == ["/secret-path"] * 2
     lender.work(minutes=1)
     assert "cannot be reached" in caplog.text
     assert "secret-path" not in caplog.text
