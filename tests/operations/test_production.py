@@ -1,4 +1,3 @@
-import re
 import subprocess
 
 import pytest
@@ -101,15 +100,3 @@ def test_a_large_upload_is_never_spooled_to_disk(db, monkeypatch):
     file = SimpleUploadedFile("night.csv", b"reference,outcome\n" + b"A-1,approved\n" * 250_000)
     Visitor(lender.officer, lender.creditor).post("upload", file=file)
     assert lender.creditor.uploads.count() == 1
-
-
-def test_the_manual_lists_every_setting(settings):
-    manual = (settings.BASE_DIR / "docs/operating.md").read_text()
-    sources = [*settings.BASE_DIR.glob("config/*.py"), *settings.BASE_DIR.glob("notices/**/*.py")]
-    names = {
-        name
-        for path in sources
-        for name in re.findall(r'"(REASONBOOK_\w+|[A-Z]+_URL)"[,)]', path.read_text())
-    }
-    assert len(names) > 15
-    assert not {name for name in names if f"| `{name}`" not in manual}

@@ -1,0 +1,93 @@
+"""The product takes each sample of data that the docs show, and gives each sample of output."""
+
+import io
+import json
+import shlex
+from datetime import date
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+import scoring
+from notices.api.keys import create_key
+from notices.api.models import Scope
+from notices.delivery import webhooks
+from notices.law.catalogue import Catalogue
+from tests import scorecard
+from tests.docs.pages import ROOT, samples, shell_lines, the_sample
+from tests.lender import denial
+from tests.loopback import serving
+
+# The samples that are neither `python` nor `sh`, in the order of their pages.
+KNOWN = [
+    ("docs/auditing.md", "json"),
+    ("docs/delivery.md", "json"),
+    ("docs/getting-started.md", "csv"),  # read by its commands, in test_commands.py
+    ("docs/getting-started.md", "csv"),
+    ("docs/intake.md", "json"),
+    ("docs/manual/model-risk.md", "text"),
+    ("docs/models.md", "csv"),
+    ("docs/notices.md", "toml"),
+    ("docs/operating.md", "nginx"),  # not run; tests/operations/test_production.py sends its headers
+]
+
+
+def test_no_sample_is_left_out():
+    found = [(sample.page, sample.language) for sample in samples()]
+    assert [sample for sample in found if sample[1] not in ("python", "sh")] == KNOWN
+
+
+@pytest.fixture
+def post(lender):
+    _, key = create_key(creditor=lender.creditor, name="Docs", scopes=Scope.values, by="test", now=lender.now)
+    client = Client(headers={"Authorization": f"Bearer {key}"})
+    return lambda path, body: client.post(f"/api/v1/{path}", body, content_type="application/json")
+
+
+def test_the_decision_is_stored_and_the_search_finds_it(lender, post):
+    lender.product.code = "personal"
+    lender.product.save()
+    assert post("decisions/", the_sample("docs/intake.md", "json")).status_code == 201
+    found = post("audit/search/", the_sample("docs/auditing.md", "json"))
+    assert found.status_code == 200
+    assert "APP-1001" in found.text
+
+
+def test_a_webhook_is_told_what_the_sample_says(lender, settings):
+    settings.REASONBOOK_PRIVATE_WEBHOOKS = True
+    with serving() as server:
+        by = lender.user("administrator")
+        webhooks.add_webhook(creditor=lender.creditor, url=server.url, by=by, now=lender.now)
+        notice = lender.decide(denial())
+    shown = json.loads(the_sample("docs/delivery.md", "json"))
+    shown["data"]["id"] = str(notice.uuid)
+    assert [json.loads(call.body) for call in server.calls] == [shown]
+
+
+def test_the_points_table_scores_as_it_reads():
+    card = scoring.load(the_sample("docs/models.md", "csv").encode(), name="card.csv")
+    applicant = {"income": 50_000, "months_since_late": -9, "housing": "mortgage"}
+    assert list(card.score([applicant])) == [500 + 20 + 30 + 12]
+
+
+def test_explain_prints_the_lines_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "card.csv").write_text(scorecard.CARD)
+    (tmp_path / "applicants.csv").write_text(scorecard.SAMPLE)
+    [line] = shell_lines("docs/manual/model-risk.md")
+    call_command(*shlex.split(line)[1:], stdout=(printed := io.StringIO()))
+    shown = the_sample("docs/manual/model-risk.md", "text")
+    assert not set(shown.splitlines()) - set(printed.getvalue().splitlines())
+
+
+def test_a_change_in_the_law_takes_effect_on_its_day(tmp_path):
+    texts = (ROOT / "notices/law/texts/agencies.toml").read_text(encoding="utf-8")
+    changed = tmp_path / "agencies.toml"
+    changed.write_text(f"{texts}\n{the_sample('docs/notices.md', 'toml')}", encoding="utf-8")
+    before, after = (
+        Catalogue([changed]).in_force("agency_occ", language="en", on=day).text
+        for day in (date(2027, 12, 31), date(2028, 1, 1))
+    )
+    assert "Comptroller" in before
+    assert after == "The agency's new name and address"
