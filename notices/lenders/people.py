@@ -43,17 +43,17 @@ def invite(*, creditor: Creditor, email: str, roles: Collection[str], by: User, 
 
 def email_invitation(*, creditor: Creditor, email: str, link: str, by: User, now: datetime) -> bool:
     """Whether a mail server took the link."""
-    if not settings.MAIL_SERVER_SET:
-        return False
     profile = CreditorProfile.current(creditor, now)
+    sender = profile.email if profile else by.email
+    # Django's own sender, webmaster@localhost, would be taken by the server and dropped further on.
+    if not (settings.MAIL_SERVER_SET and sender):
+        return False
     body = (
         f"{by} invites you to work on the notices of {creditor} in Reasonbook.\n\n{link}\n\n"
         f"The link works once, within {VALID_FOR.days} days.\n"
     )
     try:
-        send_mail(
-            "Your invitation to Reasonbook", body, profile.email if profile else by.email or None, [email]
-        )
+        send_mail("Your invitation to Reasonbook", body, sender, [email])
     except OSError as error:
         logger.warning("An invitation could not be emailed: %s", type(error).__name__)
         return False

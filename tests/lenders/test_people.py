@@ -7,7 +7,7 @@ from django.test import Client
 from notices.core.errors import Refused
 from notices.core.models import Event, User
 from notices.lenders import founding, people, roles
-from notices.lenders.models import Invitation, Role
+from notices.lenders.models import Creditor, Invitation, Role
 from tests.lender import NOW, Lender
 
 PASSWORD = "correct horse staple"
@@ -113,3 +113,12 @@ def test_only_an_administrator_adds_a_creditor_and_gains_roles_at_that_one_alone
         ("second", "officer"),
         ("second", "administrator"),
     }
+
+
+def test_an_invitation_is_not_emailed_while_there_is_no_address_to_send_it_from(db, mailoutbox):
+    creditor = Creditor.objects.create(code="new", name="New Bank")
+    first_user = User.objects.create_superuser("first")
+    assert not people.email_invitation(
+        creditor=creditor, email="new@example.com", link="link", by=first_user, now=NOW
+    )
+    assert not mailoutbox
