@@ -16,6 +16,7 @@ def test_the_demo_ends_with_notices_and_can_be_run_twice(fresh):
     first, second = (fresh.run("demo", "--no-serve", "--decisions", 70) for _ in range(2))
     passwords = [re.search(r"officer +(\S+)", output)[1] for output in (first, second)]
     assert passwords[0] != passwords[1]
+    assert "This is the demo's database" in fresh.run("setup")
     assert fresh.run("ingest", "home/decisions.csv").strip() == "70 already stored."
 
     fresh.run("export", "out")

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from notices.core import commands, keys, ledger
-from notices.core.installation import install
+from notices.core.installation import install, is_demo
 from notices.core.models import User
 
 
@@ -21,6 +21,11 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         now = timezone.now()
         install(now=now)
+        if is_demo():
+            self.stdout.write(
+                "This is the demo's database, which sends no real notice. For your own lender, "
+                "run this from another folder, or with another REASONBOOK_HOME or DATABASE_URL."
+            )
         if User.objects.exists():
             self.stdout.write("The tables are up to date.")
             return
