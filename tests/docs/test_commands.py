@@ -66,9 +66,7 @@ def test_every_command_option_setting_and_benchmark_that_is_mentioned_exists(pag
             assert find_spec(benchmark[1]), text
         elif exported := re.match(r"export (\w+)=", text):
             assert f"| `{exported[1]}` |" in settings_table
-        elif words[0] in commands or (
-            text.startswith("reasonbook ") and not re.match(r"\w+ \d|-", " ".join(words[:2]))
-        ):
+        elif words[0] in commands or re.match(r"reasonbook \w+(?: \D|$)", text):  # not a format's name
             usage = load_command_class(commands[words[0]], words[0]).create_parser("", words[0]).format_help()
             assert set(re.findall(r"--[\w-]+", text)) <= set(re.findall(r"--[\w-]+", usage)), text
 
