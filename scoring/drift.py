@@ -148,6 +148,8 @@ class _Months:
             if moved
             else f"No alert in {latest}, the latest month judged."
         )
+        if (table.loc[latest] > limit).sum() > len(moved):
+            verdict += f" A PSI over {limit:g} raises none where so few applicants could give it by chance."
         rows = [
             [
                 name,

@@ -22,7 +22,7 @@ WHY_PAPER = {
     "email_failed": "The email could not be sent.",
     "link_unopened": "The emailed link was not opened in time.",
     "no_time_for_link": "The deadline is too near to wait for a link to be opened.",
-    "nothing_to_ask": "We hold nothing by which the applicant's page could check who is reading.",
+    "nothing_to_ask": "Its page could not check the reader: no id_last4, and no postal code but our own.",
 }
 
 

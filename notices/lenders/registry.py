@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import json
 from dataclasses import asdict
 from datetime import datetime
@@ -150,7 +149,4 @@ def sample_of(version: ModelVersion) -> pd.DataFrame:
     """The model's inputs for the applicants that it was registered with."""
     import pandas as pd
 
-    text = version.files.key.decrypt(version.files.sample).decode()
-    return pd.read_json(
-        io.StringIO(text), orient="split", dtype=False, convert_dates=False, precise_float=True
-    )
+    return pd.DataFrame(**json.loads(version.files.key.decrypt(version.files.sample)))

@@ -3,6 +3,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from notices.core import ledger
@@ -30,4 +31,4 @@ class Command(CreditorCommand):
         count = statuses.count()
         ledger.log("notices.exported", creditor, by=self.actor, now=timezone.now(), notices=count)
         export_notices(self.track(exportable(statuses), "Writing notices", total=count), options["folder"])
-        self.stdout.write(f"Wrote {count:,} notices to {options['folder'] / 'index.csv'}.")
+        self.stdout.write(f"Wrote {count:,} notice{pluralize(count)} to {options['folder'] / 'index.csv'}.")
