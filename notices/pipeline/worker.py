@@ -1,5 +1,6 @@
 """Runs the registered jobs. Celery's task and the embedded worker both come here."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -25,6 +26,18 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 1.0
 
 
+@contextmanager
+def _collecting_less() -> Iterator[None]:
+    """Drawing makes so many objects that Python would otherwise sweep the whole heap every few letters."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_less()
 def work_once(clock: Clock = timezone.now, *, carry_on: bool = False) -> int:
     """Give every job one turn; return how many things were handled. `carry_on` logs failures and goes on."""
     handled = 0
