@@ -1,5 +1,6 @@
 """How the commands' time and memory grow with the rows, and how long one decision waits behind a backlog."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from benchmarks.workload import Workload
 from notices.core.models import Event
 from notices.letters.models import NoticeStatus, State
 from notices.oversight.purging import purge
-from notices.pipeline.worker import warm_up, work_once
+from notices.pipeline.worker import work_once, work_until_idle
 
 command = partial(call_command, stdout=StringIO())
 
@@ -42,6 +43,8 @@ def ten_times_the_rows(site: Site, workload: Workload, *, small: int = 200) -> N
         found = {}
         for name, step in steps.items():
             rows = Event.objects.count() if name == "verify" else count
+            gc.collect()
+            gc.freeze()  # or a sweep of the benchmark's own objects would fall on one step by chance
             Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
             with metered(site) as cost:
                 step()
@@ -63,7 +66,8 @@ def _peak_megabytes() -> float:
 
 
 def behind_a_backlog(site: Site, workload: Workload) -> None:
-    warm_up()
+    command("ingest", denials_file(site, workload, 2))
+    work_until_idle()  # loads both models and the fonts
     heading(
         "One new decision", "Decisions waiting before it", "Worker's turns until sent", "Processor time, s"
     )

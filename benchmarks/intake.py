@@ -1,5 +1,6 @@
 """Each way in for decisions, against a bare `bulk_create` of the rows that it stored."""
 
+import gc
 import json
 from collections.abc import Callable
 from functools import partial
@@ -90,6 +91,7 @@ def _beside_bulk_create(site: Site, store: Callable[[], object], count: int) -> 
     newest = {
         table: table._default_manager.order_by("pk").values_list("pk").last() or (0,) for table in TABLES
     }
+    gc.freeze()  # or a sweep of the benchmark's own objects would fall on one side by chance
     with transaction.atomic():
         with metered(site) as ours:
             store()
@@ -101,6 +103,7 @@ def _beside_bulk_create(site: Site, store: Callable[[], object], count: int) -> 
     Upload.objects.update(due_at=None)  # the rollback left it to be stored again
     if len(stored[Decision]) != count:
         raise SystemExit(f"{len(stored[Decision]):,} decisions were stored, and {count:,} should have been.")
+    gc.freeze()
     with metered(site) as bare, transaction.atomic():
         for table, rows in stored.items():
             table._default_manager.bulk_create(
