@@ -12,11 +12,9 @@ from notices.demo import applicants, credit_models, lender
 class Workload:
     def __init__(self) -> None:
         loans = credit_models.read_loans()
-        self.models = credit_models.train(loans)
+        self.models = first, second = credit_models.train(loans)
         self.population = loans
-        self._failing = loans[
-            sum(model.risk(loans) > model.cutoff for model in self.models) == len(self.models)
-        ]
+        self._failing = loans[(first.risk(loans) > first.cutoff) & (second.risk(loans) > second.cutoff)]
         with transaction.atomic():
             Installation.objects.update(is_demo=True)
             self.creditor = lender.set_up(

@@ -3,9 +3,10 @@
 from datetime import date, datetime
 from email.headerregistry import Address
 from email.utils import format_datetime
+from typing import Any
 from uuid import uuid4
 
-from django.core.mail import EmailMultiAlternatives, SafeMIMEMultipart, SafeMIMEText
+from django.core.mail import EmailMultiAlternatives
 
 from notices.delivery.links import LIFE, first_link
 from notices.delivery.models import Channel, PageLink
@@ -19,9 +20,9 @@ METADATA_KEY = "reasonbook"
 
 
 class _Email(EmailMultiAlternatives):
-    def message(self) -> SafeMIMEText | SafeMIMEMultipart:
+    def message(self, **options: Any) -> Any:
         """Left to choose a boundary, Python compiles a pattern for it and searches the whole attachment."""
-        mime = super().message()
+        mime = super().message(**options)
         for part in mime.walk():
             if part.is_multipart():
                 part.set_boundary(f"=_{uuid4().hex}")
