@@ -21,6 +21,7 @@ class FormerKey(Value):
     id: str
     public_key: str
     wrapping: str  # for a data key that a process still running wrote during the rotation
+    vouching: str  # likewise, for an event
 
 
 class Keyring(Value):
@@ -56,6 +57,11 @@ def wrapping_key(master_key_id: str) -> bytes:
         if former.id == master_key_id:
             return bytes.fromhex(former.wrapping)
     raise Refused("This record's data key was wrapped by a master key that this installation never had.")
+
+
+def vouching_keys() -> list[bytes]:
+    """The keys under which an event that is not yet signed may have been written, newest first."""
+    return [master_key().vouching, *(bytes.fromhex(former.vouching) for former in keyring().former)]
 
 
 def trusted_public_keys() -> list[str]:

@@ -29,6 +29,7 @@ class MasterKey:
         self.looks_typed = self._secret.isascii() or len(set(self._secret)) < 16
         self.id = self.derive("id").hex()[:16]
         self.wrapping = self.derive("wrapping")
+        self.vouching = self.derive("vouching")
         self.signing = Ed25519PrivateKey.from_private_bytes(self.derive("signing"))
         self.public_key = self.signing.public_key().public_bytes_raw().hex()
         self._searching = self.derive("searching")

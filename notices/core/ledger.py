@@ -5,15 +5,16 @@ Writers never touch the chain, so they do not queue behind one another.
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import models, transaction
 
 from notices.core import copies
 from notices.core.errors import Refused
-from notices.core.keyring import STALE
+from notices.core.keyring import STALE, vouching_keys
 from notices.core.keys import MasterKey, master_key
 from notices.core.models import Checkpoint, Event, Installation, Record, User
 
@@ -28,19 +29,29 @@ def actor_name(by: Actor) -> str:
     return by if isinstance(by, str) else f"user:{by.username}"
 
 
-def event(name: str, subject: models.Model, *, by: Actor, now: datetime, **details: Any) -> Event:
+def event(
+    name: str,
+    subject: models.Model,
+    *,
+    by: Actor,
+    now: datetime,
+    creditor_id: int | None = None,
+    **details: Any,
+) -> Event:
     """Describe a change to `subject`, without saving. `details` must hold nothing personal."""
-    return Event(
+    entry = Event(
         name=name,
         at=now,
         actor=actor_name(by),
-        creditor_id=getattr(subject, "creditor_id", None),
+        creditor_id=creditor_id or getattr(subject, "creditor_id", None),
         application_id=getattr(subject, "application_id", None),
         subject_type=subject._meta.label_lower,
         subject_id=subject.pk,
         subject_digest=subject.digest() if isinstance(subject, Record) else "",
         data=json.dumps(details, sort_keys=True, default=str) if details else "",
     )
+    entry.mac = entry.mac_under(master_key().vouching)
+    return entry
 
 
 def log(name: str, subject: models.Model, *, by: Actor, now: datetime, **details: Any) -> None:
@@ -73,21 +84,33 @@ def leaf(entry: Event) -> bytes:
     return entry.pk.to_bytes(8) + bytes.fromhex(entry.digest())
 
 
+def unsigned() -> Iterator[Event]:
+    rest = waiting = Event.objects.filter(checkpoint=None).order_by("pk")
+    while batch := list(rest[:EVENTS_PER_CHECKPOINT]):
+        yield from batch
+        if len(batch) < EVENTS_PER_CHECKPOINT:
+            return
+        rest = waiting.filter(pk__gt=batch[-1].pk)
+
+
 def seal(*, now: datetime, key: MasterKey | None = None) -> int:
-    """Sign every event that is not yet under a checkpoint; return how many."""
-    total = 0
-    while count := _seal_batch(key or master_key(), now):
+    """Sign every event that is not yet under a checkpoint; return how many.
+
+    One that was written without the master key is never signed, and `verify` names it.
+    """
+    total, vouching = 0, [key.vouching] if key else vouching_keys()
+    while count := _seal_batch(key or master_key(), vouching, now):
         total += count
     return total
 
 
 @transaction.atomic
-def _seal_batch(key: MasterKey, now: datetime) -> int:
+def _seal_batch(key: MasterKey, vouching: Sequence[bytes], now: datetime) -> int:
     installation = Installation.objects.select_for_update().get()  # one sealer at a time
     if installation.master_key_id != key.id:
         raise Refused(STALE)
     # Events commit out of id order, so "after the last sealed id" would skip some for ever.
-    events = list(Event.objects.filter(checkpoint=None).order_by("pk")[:EVENTS_PER_CHECKPOINT])
+    events = list(islice((e for e in unsigned() if e.is_vouched_for(vouching)), EVENTS_PER_CHECKPOINT))
     if not events:
         return 0
     copies.keep_rollback_in_view(installation)

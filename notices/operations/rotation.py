@@ -35,7 +35,9 @@ def rotate(
         _rewrap(batch, new)
         advance(len(batch))
 
-    retired = FormerKey(id=old.id, public_key=old.public_key, wrapping=old.wrapping.hex())
+    retired = FormerKey(
+        id=old.id, public_key=old.public_key, wrapping=old.wrapping.hex(), vouching=old.vouching.hex()
+    )
     installation.refresh_from_db()
     installation.master_key_id = new.id
     installation.keyring = ring.model_copy(update={"former": (retired, *ring.former)}).sealed(new)
@@ -43,7 +45,11 @@ def rotate(
         installation.recovery_box = recovery.box(new, ring.recovery_public_key)
     installation.save()
     Session.objects.all().delete()
-    ledger.log("master_key.rotated", installation, by=by, now=now, old=old.public_key, new=new.public_key)
+    event = ledger.event(
+        "master_key.rotated", installation, by=by, now=now, old=old.public_key, new=new.public_key
+    )
+    event.mac = event.mac_under(new.vouching)
+    event.save()
     ledger.seal(now=now, key=new)  # through the chain, it now vouches for all that the old key signed
 
 

@@ -73,11 +73,8 @@ def download(content: bytes, filename: str, content_type: str, *, inline: bool =
 
 
 def _log_access(verb: str, request: Visit, subject: models.Model, details: dict[str, Any]) -> None:
-    event = ledger.event(
-        f"data.{verb}", subject, by=request.user, now=request.now, page=request.screen.name, **details
-    )
-    event.creditor_id = request.creditor.pk
-    event.save()
+    where: dict[str, Any] = {"creditor_id": request.creditor.pk, "page": request.screen.name}
+    ledger.log(f"data.{verb}", subject, by=request.user, now=request.now, **where, **details)
 
 
 def _menu(request: Visit) -> dict[str, list[dict[str, Any]]]:

@@ -94,6 +94,7 @@ def test_a_process_left_on_the_old_key_stops_and_loses_nothing(db, key_in_a_file
     rotation.rotate(new=new, by="test", now=lender.now)
     straggler = DataKey.create()
     sealed = straggler.encrypt(b"written meanwhile")
+    ledger.log("data.viewed", lender.creditor, by="straggler", now=lender.now)
     assert Client().get("/ready").status_code == Client().post("/api/v1/decisions/").status_code == 503
     with pytest.raises(SystemExit, match="rotated"):
         lender.work()
@@ -101,6 +102,7 @@ def test_a_process_left_on_the_old_key_stops_and_loses_nothing(db, key_in_a_file
     key_in_a_file.write_text(new.text)
     keys.master_key.cache_clear()
     assert DataKey.objects.get(pk=straggler.pk).decrypt(sealed) == b"written meanwhile"
+    assert (list(verify()), ledger.seal(now=lender.now)) == ([], 1)
 
 
 def test_a_retired_key_signs_nothing_new_and_the_database_cannot_vouch_for_a_key(db, key_in_a_file, run):

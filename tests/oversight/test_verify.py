@@ -94,6 +94,24 @@ def test_a_record_that_bypassed_the_ledger_is_named(lender, run):
     assert f"Confirmation {forged.pk} (in letters_confirmation) was inserted" in run.out.getvalue()
 
 
+def test_a_record_inserted_with_a_matching_event_is_never_signed_and_is_named(lender, monkeypatch):
+    monkeypatch.setattr(ledger, "EVENTS_PER_CHECKPOINT", 1)
+    notice = lender.decide(denial())
+    forged = Confirmation.objects.create(
+        application=notice.application, notice=notice, confirmed_at=lender.now
+    )
+    event = Event.objects.last()
+    event.pk = event.checkpoint = None
+    event.subject_type, event.subject_id = "letters.confirmation", forged.pk
+    event.subject_digest = forged.digest()
+    event.save()
+    ledger.log("data.viewed", lender.creditor, by="honest", now=lender.now)
+    ledger.seal(now=lender.now)
+    assert list(Event.objects.filter(checkpoint=None)) == [event]
+    [fault] = verify()
+    assert f"letters.confirmation {forged.pk}, was inserted or edited without the master key" in fault
+
+
 def test_missing_and_altered_triggers_are_named(db):
     Lender()
     if connection.vendor == "postgresql":

@@ -1,4 +1,6 @@
+import hmac
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -43,6 +45,7 @@ class Event(Record):
     subject_id = models.BigIntegerField()
     subject_digest = models.CharField(max_length=64, blank=True)
     data = models.TextField(blank=True)  # text, because JSONB rewrites numbers and so would change the digest
+    mac = models.CharField(max_length=32, blank=True)  # shows that its writer had the master key
     checkpoint = models.ForeignKey(Checkpoint, models.PROTECT, null=True, related_name="events")
 
     class Meta:
@@ -57,3 +60,19 @@ class Event(Record):
     @property
     def details(self) -> dict[str, Any]:
         return json.loads(self.data or "{}")
+
+    def mac_under(self, key: bytes) -> str:
+        """It covers all but the id, which the database gives out later."""
+        subject = self.creditor_id, self.application_id, self.subject_type, self.subject_id
+        facts = (
+            self.name,
+            self.at and self.at.timestamp(),
+            self.actor,
+            *subject,
+            self.subject_digest,
+            self.data,
+        )
+        return hmac.digest(key, json.dumps([str(fact) for fact in facts]).encode(), "sha256")[:16].hex()
+
+    def is_vouched_for(self, keys: Iterable[bytes]) -> bool:
+        return any(hmac.compare_digest(self.mac_under(key).encode(), str(self.mac).encode()) for key in keys)

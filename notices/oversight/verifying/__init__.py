@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from notices.core.keyring import trusted_public_keys
+from notices.core.keyring import trusted_public_keys, vouching_keys
 from notices.oversight.reading import snapshot
 from notices.oversight.signatures import CheckpointCopy
 from notices.oversight.verifying import chain, guards, records, work_state
@@ -18,6 +18,7 @@ def verify(
     with snapshot():
         yield from guards.faults()
         yield from chain.faults(trusted, advance)
+        yield from chain.forgeries(vouching_keys())
         yield from chain.faults_beside(exported, trusted)
         yield from records.faults(advance)
         yield from work_state.faults()

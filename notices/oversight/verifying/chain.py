@@ -6,6 +6,7 @@ from itertools import islice
 
 from django.db.models import Exists, OuterRef
 
+from notices.core import ledger
 from notices.core.models import Checkpoint, Event
 from notices.oversight.signatures import CheckpointCopy, checkpoint_fault, leaves_of, link_to
 
@@ -39,6 +40,16 @@ def faults(trusted: Sequence[str], advance: Callable[[int], object]) -> Iterator
     has_checkpoint = Exists(Checkpoint.objects.filter(pk=OuterRef("checkpoint")))
     for event in Event.objects.filter(~has_checkpoint, checkpoint__isnull=False).iterator():
         yield f"{_named(event)} has lost its checkpoint."
+
+
+def forgeries(vouching: Sequence[bytes]) -> Iterator[str]:
+    """The sealer made this check of every event that it signed."""
+    for event in ledger.unsigned():
+        if not event.is_vouched_for(vouching):
+            yield (
+                f"{_named(event)}, about {event.subject_type} {event.subject_id}, "
+                "was inserted or edited without the master key."
+            )
 
 
 def _event_faults(checkpoint: Checkpoint, signed: dict[int, str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from notices.core import commands, ledger
+from notices.core import commands, keyring, keys, ledger
 from notices.core.models import Installation
 from notices.operations.backups import restore
 
@@ -22,9 +22,11 @@ class Command(commands.Command):
             task = progress.add_task("Restoring rows", total=None)
             manifest = restore(source=options["file"], advance=lambda rows: progress.advance(task, rows))
         made_at = f"{manifest.made_at:%Y-%m-%d %H:%M} UTC"
-        ledger.log(
-            "backup.restored", Installation.objects.get(), by=self.actor, now=timezone.now(), of=made_at
-        )
+        # Nothing enters the ledger without the key. Resuming delivery, which needs it, is always recorded.
+        if keys.master_key_exists() and not keyring.key_is_stale():
+            ledger.log(
+                "backup.restored", Installation.objects.get(), by=self.actor, now=timezone.now(), of=made_at
+            )
         self.stdout.write(
             f"Restored {manifest.rows:,} rows as of {made_at}. Delivery is paused. Next:\n"
             f"1. Unless the master key is in {settings.REASONBOOK_HOME} or the environment, put it there "
