@@ -27,6 +27,8 @@ RUN_ELSEWHERE = {
     "python3 -m venv": ".ci/wheel",
     ". .venv/bin/activate": ".ci/wheel",
     "pip install --constraint": ".ci/wheel",
+    'pip install ".[drafting]"': ".ci/run",
+    "reasonbook draft --train": "tests/phrasing/drafting/test_command.py",
     "micromamba ": ".ci/run",
     "celery -A config ": "tests/journeys/test_compose.py",
     "reasonbook serve": "tests/journeys/test_first_run.py",
@@ -66,6 +68,8 @@ def test_every_command_option_setting_and_benchmark_that_is_mentioned_exists(pag
             assert find_spec(benchmark[1]), text
         elif exported := re.match(r"export (\w+)=", text):
             assert f"| `{exported[1]}` |" in settings_table
+        elif words == ["help"]:  # Django's own, and no command
+            continue
         elif words[0] in commands or re.match(r"reasonbook \w+(?: \D|$)", text):  # not a format's name
             usage = load_command_class(commands[words[0]], words[0]).create_parser("", words[0]).format_help()
             assert set(re.findall(r"--[\w-]+", text)) <= set(re.findall(r"--[\w-]+", usage)), text
