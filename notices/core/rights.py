@@ -18,7 +18,7 @@ class Right(StrEnum):
     PROPOSE = "propose changes"
     APPROVE = "approve changes"
     MODELS = "register and map models"
-    FAIR_LENDING = "see fair-lending studies or add demographic data"
+    FAIR_LENDING = "see fair-lending studies and their demographic data"
     EXPORT = "export records"
     ADMINISTER = "manage people and connections"
 
