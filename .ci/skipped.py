@@ -15,7 +15,8 @@ for report in sys.argv[1:]:
         elif "REASONBOOK_TEST_DATA" in os.environ or "REASONBOOK_TEST_DATA" not in skip.get("message", ""):
             skipped[name] = skip.get("message")
 
-never_ran = [f"{name}: {reason}" for name, reason in skipped.items() if name not in ran]
+ran_or_collected = ran | {f"::{name.partition('::')[0]}" for name in ran}  # how a skipped module is named
+never_ran = [f"{name}: {reason}" for name, reason in skipped.items() if name not in ran_or_collected]
 if never_ran:
     sys.exit("\n".join(["These tests never ran:", *never_ran]))
 print(f"{len(ran)} passed, 0 failed")

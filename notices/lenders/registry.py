@@ -96,7 +96,7 @@ def register_model(
         family=model.family,
         method=model.method,
         sha256=model.sha256,
-        inputs={field.name: field.kind for field in model.fields},
+        input_pairs=[[field.name, field.kind] for field in model.fields],
         own_codes=list(model.reason_codes),
         cutoff=float(cutoff),
         scale=json.dumps(asdict(explainer.scale)),

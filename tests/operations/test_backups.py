@@ -78,6 +78,9 @@ def test_a_postgres_database_keeps_its_place_and_a_clone_of_it_does_not(empty_po
         pytest.skip("needs Postgres, named by DATABASE_URL")
     here, name = place.here(), connection.settings_dict["NAME"]
     with connection.cursor() as cursor:
+        # A template must have no other session, and an earlier test's live server may have left one.
+        others = "FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
+        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}", [name])
         cursor.execute(f'DROP DATABASE "{name}_restored"')
         cursor.execute(f'CREATE DATABASE "{name}_restored" TEMPLATE "{name}"')
     connection.close()

@@ -59,9 +59,7 @@ def save_names(creditor: Creditor, names: Mapping[str, str]) -> None:
 
 def targets(creditor: Creditor) -> list[str]:
     """Every name that a column can stand for: ours, and the inputs of the creditor's models."""
-    inputs = {
-        key(name) for names in creditor.model_versions.values_list("inputs", flat=True) for name in names
-    }
+    inputs = {key(name) for version in creditor.model_versions.all() for name in version.inputs}
     return [*COLUMNS, *sorted(INPUT_PREFIX + name if name in COLUMNS else name for name in inputs)]
 
 

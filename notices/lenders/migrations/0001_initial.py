@@ -77,7 +77,7 @@ class Migration(migrations.Migration):
                 ('family', models.CharField(max_length=100)),
                 ('method', models.CharField(max_length=20)),
                 ('sha256', models.CharField(max_length=64)),
-                ('inputs', models.JSONField()),
+                ('input_pairs', models.JSONField()),
                 ('own_codes', models.JSONField(default=list)),
                 ('cutoff', models.FloatField()),
                 ('scale', models.CharField(max_length=200)),

@@ -1,4 +1,5 @@
 import json
+from functools import cached_property
 
 from django.db import models
 
@@ -16,7 +17,7 @@ class ModelVersion(Record):
     family = models.CharField(max_length=100)
     method = models.CharField(max_length=20)
     sha256 = models.CharField(max_length=64)
-    inputs = models.JSONField()  # field name -> "number" or "category"
+    input_pairs = models.JSONField()  # a list, because Postgres would reorder an object's keys
     own_codes = models.JSONField(default=list)  # the reason codes that a PMML scorecard declares
     cutoff = models.FloatField()
     scale = models.CharField(max_length=200)
@@ -38,6 +39,11 @@ class ModelVersion(Record):
 
     def __str__(self) -> str:
         return self.label
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        """Each input's name and its kind, "number" or "category", in the model's own order."""
+        return dict(self.input_pairs)
 
     def facts(self) -> dict[str, str]:
         """What an approver and a reviewer need to know of this version, in words."""
