@@ -76,17 +76,21 @@ def test_a_backup_restores_to_sqlite_and_from_there_to_postgres(empty_postgres, 
 def test_a_postgres_database_keeps_its_place_and_a_clone_of_it_does_not(empty_postgres):
     if not empty_postgres:
         pytest.skip("needs Postgres, named by DATABASE_URL")
-    here, name = place.here(), connection.settings_dict["NAME"]
-    with connection.cursor() as cursor:
-        # A template must have no other session, and an earlier test's live server may have left one.
-        others = "FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
-        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}", [name])
-        cursor.execute(f'DROP DATABASE "{name}_restored"')
-        cursor.execute(f'CREATE DATABASE "{name}_restored" TEMPLATE "{name}"')
+    here = place.here()
     connection.close()
     assert place.here() == here
+
+    # A template must have no session, and the browser tests keep one on the test database.
+    name = urlsplit(empty_postgres).path[1:]
+    with psycopg.connect(empty_postgres) as original:
+        original.execute("CREATE TABLE core_installation ()")
+        before = original.execute(place.POSTGRES).fetchone()
+    with connection.cursor() as cursor:
+        cursor.execute(f'CREATE DATABASE "{name}_clone" TEMPLATE "{name}"')
+        cursor.execute(f'DROP DATABASE "{name}"')
+        cursor.execute(f'ALTER DATABASE "{name}_clone" RENAME TO "{name}"')
     with psycopg.connect(empty_postgres) as clone:
-        assert " ".join(map(str, clone.execute(place.POSTGRES).fetchone())) != here
+        assert clone.execute(place.POSTGRES).fetchone() != before
 
 
 def test_a_damaged_backup_is_refused_and_a_copied_file_is_paused(tmp_path):
