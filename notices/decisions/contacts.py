@@ -1,7 +1,7 @@
 """Contact details and consent, which are versioned apart from decisions."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from django.db import transaction
 
@@ -33,6 +33,9 @@ def merged(history: Sequence[ContactDetails], given: ContactDetails, *, replayed
         was_known = any(all(getattr(old, name) == values[name] for name in group) for old in history)
         if values[group[0]] not in ("", None) and not (replayed and was_known):
             changes.update(values)
+    # A row with other news is no old file, so its refusal of email is news too.
+    if changes and may_withdraw_consent(history[-1], given):
+        changes.update({name: getattr(given, name) for name in CONSENT})
     return history[-1].model_copy(update=changes)
 
 
@@ -50,6 +53,13 @@ def without_stale_consent(history: Sequence[ContactDetails], given: ContactDetai
     if given.consent_date and (last_known is None or given.consent_date > last_known):
         return given
     return given.model_copy(update={"email_consent": None})
+
+
+def may_withdraw_consent(standing: ContactDetails, given: ContactDetails) -> bool:
+    """Whether `given` says no to a consent that stands, with no date to show that it came before it."""
+    if not (standing.email_consent and given.email_consent is False):
+        return False
+    return given.consent_date is None or given.consent_date >= (standing.consent_date or date.max)
 
 
 def search_hashes(contact: Contact, *, under: MasterKey | None = None) -> list[SearchHash]:

@@ -73,13 +73,13 @@ class Dossier:
 
     @property
     def is_in_doubt(self) -> bool:
-        """A row that may amend or overturn one of its decisions was refused, and still waits."""
+        """A row that may change one of its decisions, or withdraw a consent, was refused and still waits."""
         if not self.has_refused_rows:
             return False
         waiting = self.application.creditor.refused_rows.filter(
             reference=self.application.reference, resolved_at=None
         )
-        return any(row.may_undo_a_decision for row in waiting.select_related("key"))
+        return any(row.may_stop_a_notice for row in waiting.select_related("key"))
 
     def contacts_of(self, party: str) -> list[Contact]:
         return [contact for contact in self.contacts if contact.applicant.party == party]

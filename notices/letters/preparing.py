@@ -54,7 +54,8 @@ def prepare(
         if not notice.status.is_shadow:
             if dossier.is_in_doubt:
                 raise Hold(
-                    "refused_row", "A row that may change this decision was refused. Mend or dismiss it."
+                    "refused_row",
+                    "A row that may change this decision or a consent was refused. Mend or dismiss it.",
                 )
             _check_may_go(notice, prepared.reasons, rulebook)
         if render and not _is_issued(notice, prepared, dossier, rulebook):

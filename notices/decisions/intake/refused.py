@@ -75,8 +75,8 @@ def _identity(row: RefusedRow) -> tuple[object, ...]:
 
 
 def _recheck_notices(rows: Sequence[RefusedRow], creditor: Creditor, now: datetime) -> None:
-    """An application's notices are held while a row that may undo its decision waits."""
-    if references := {row.reference for row in rows if row.may_undo_a_decision}:
+    """An application's notices are held while a row that may undo its decision or a consent waits."""
+    if references := {row.reference for row in rows if row.may_stop_a_notice}:
         applications = creditor.applications.filter(reference__in=references)
         Docket.reopen(applications.values_list("pk", flat=True), now=now)
 

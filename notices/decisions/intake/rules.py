@@ -1,9 +1,12 @@
 """Which decisions may join an application, and when one is a repeat."""
 
+from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Any
 
+from notices.decisions.contacts import may_withdraw_consent
 from notices.decisions.dossier import Dossier
+from notices.decisions.intake.columns import NAMES
 from notices.decisions.intake.rows import RowRefused
 from notices.decisions.models import Decision
 from notices.decisions.outcomes import ADVERSE, Mode, Outcome
@@ -69,6 +72,19 @@ def check_repeat(
     for name in {**was, **now}:
         if was.get(name) != now.get(name):
             raise RowRefused(name, f"This differs from the stored decision “{stored.label}”. {amend}")
+
+
+def check_withdrawals(repeat: Submission, dossier: Dossier, *, settled: Collection[str]) -> None:
+    """Refuse a "no" to email that was heard before the consent that stands: it may be old, or said anew."""
+    for person in repeat.applicants:
+        if person.party not in settled and may_withdraw_consent(
+            dossier.contact(person.party).details, person
+        ):
+            raise RowRefused(
+                NAMES["email_consent", person.party, None],
+                "This person consented to email after an earlier row said the same as this one. If they have "
+                "withdrawn again, give that day as consent_date. If this is an old row, dismiss it.",
+            )
 
 
 def superseded_by(submission: Submission, dossier: Dossier) -> str:

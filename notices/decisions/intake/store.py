@@ -1,6 +1,6 @@
 """Stores decisions in batches. A row that is refused waits in a queue and never stops the others."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -23,6 +23,7 @@ from notices.decisions.models.decision import Fault
 from notices.decisions.outcomes import ADVERSE, UNDECIDED, Mode
 from notices.decisions.schema import ContactDetails, Submission
 from notices.lenders.models import Creditor, Product, ProductPolicy
+from notices.phrasing.parties import PEOPLE
 
 ROWS_PER_BATCH = 500
 ROWS_AHEAD_OF_BULK = 10  # a batch this small is somebody waiting, and goes before any backlog
@@ -89,12 +90,19 @@ class Batch:
         self.dossiers |= {
             dossier.application.reference: dossier for dossier in Dossier.read(self.known(chunk))
         }
+        last_consents = {
+            (row.reference, person.party): place
+            for place, row in enumerate(chunk)
+            for person in (row.submission.applicants if row.submission else ())
+            if person.email_consent
+        }
         receipts = []
-        for row in chunk:
+        for place, row in enumerate(chunk):
             faults = row.faults
             try:
                 if row.submission:
-                    receipts.append(self._accept(row.line, row.submission))
+                    consent_later = {p for p in PEOPLE if last_consents.get((row.reference, p), 0) > place}
+                    receipts.append(self._accept(row.line, row.submission, consent_later))
                     continue
             except RowRefused as refusal:
                 faults = [refusal.fault]
@@ -103,8 +111,11 @@ class Batch:
             receipts.append(Receipt(row.line, row.reference, "refused", faults=faults))
         return receipts
 
-    def _accept(self, line: int, submission: Submission) -> Receipt:
-        """Every check comes before the first change, so a refused row leaves no trace in its dossier."""
+    def _accept(self, line: int, submission: Submission, consent_later: Collection[str]) -> Receipt:
+        """Every check comes before the first change, so a refused row leaves no trace in its dossier.
+
+        `consent_later` are the parties who consent to email in a later row of the same batch.
+        """
         dossier = self._dossier(submission)
         model = self.models.get(submission.model.casefold())
         if model:
@@ -119,6 +130,8 @@ class Batch:
             supersedes = rules.superseded_by(submission, dossier)
             rules.check_new(submission, dossier, self.creditor.date_at(self.now))
         changes = self._contact_changes(submission, dossier, replayed=stored is not None)
+        if stored:
+            rules.check_withdrawals(submission, dossier, settled={*changes, *consent_later})
 
         self.dossiers[submission.reference] = dossier
         application = dossier.application

@@ -84,6 +84,8 @@ class RefusedRow(Sealed):
         return f"{self.source}, row {self.line}"
 
     @property
-    def may_undo_a_decision(self) -> bool:
+    def may_stop_a_notice(self) -> bool:
+        """It may undo a decision, or withdraw consent to email."""
         undoes = self.outcome in (Outcome.OVERTURNED, Outcome.APPROVED, Outcome.ACCEPTED)
-        return undoes or bool(self.refusal.cells.get("supersedes"))
+        withdraws = any(fault.field.endswith("email_consent") for fault in self.refusal.faults)
+        return undoes or withdraws or bool(self.refusal.cells.get("supersedes"))
