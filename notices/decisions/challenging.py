@@ -15,6 +15,7 @@ from notices.core.errors import Refused
 from notices.decisions.intake.rules import declared_inputs
 from notices.decisions.models import Decision
 from notices.decisions.outcomes import ADVERSE
+from notices.decisions.reasons.blanks import blanked, blanks_as_scored
 from notices.lenders import errands
 from notices.lenders.models import ModelVersion, ReportOrder
 from notices.lenders.registry import explainer_of
@@ -43,8 +44,9 @@ class _Judge:
         self.release: Release = release
         self.version, self.explainer, self.groups = version, explainer_of(version), release.named_groups()
 
-    def reasons(self, inputs: dict[str, Any]) -> list[str] | None:
-        explanation = self.explainer.explain([declared_inputs(inputs, self.version)])
+    def reasons(self, inputs: dict[str, Any], score: float | None = None) -> list[str] | None:
+        sent = declared_inputs(inputs, self.version)
+        explanation = self.explainer.explain([blanked(sent, blanks_as_scored(sent, score, self.explainer))])
         return None if explanation.passed[0] else explanation.reasons(CAP, self.groups)[0]
 
 
@@ -66,7 +68,7 @@ def compare(order: ReportOrder, clock: Clock) -> None:
         seen.add(decision.application_id)
         inputs = decision.details.inputs
         try:
-            if (before := champion.reasons(inputs)) is not None:
+            if (before := champion.reasons(inputs, decision.details.score)) is not None:
                 pairs.append(Pair(decision.application.reference, before, challenger.reasons(inputs)))
         except scoring.InputError as error:
             unscorable[error.field or "its inputs"] += 1

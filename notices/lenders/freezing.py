@@ -12,7 +12,7 @@ from notices.core.errors import Refused
 from notices.core.values import Value
 from scoring import tables
 from scoring.fields import category_text
-from scoring.tables.spellings import NO_NUMBER
+from scoring.tables.spellings import spells_blank
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,9 +82,16 @@ def read_model(file: File, sample: pd.DataFrame, terms: Terms) -> scoring.Model:
 
 
 def _reads_as_blank(cells: pd.Series) -> pd.Series:
-    return cells.isin(
-        [cell for cell in cells.unique() if isinstance(cell, str) and cell.casefold() in NO_NUMBER]
-    )
+    return cells.isin(list(filter(spells_blank, cells.unique())))
+
+
+def _with_its_words(cells: pd.Series, file: File) -> pd.Series:
+    """A column with no other text was read as numbers, which made a blank of every NA in it."""
+    import pandas as pd
+
+    column = tables.key(str(cells.name))
+    written = pd.Series([row.cells.get(column) for row in tables.read(file.source, name=file.name)])
+    return cells.astype(object).mask(_reads_as_blank(written), written)
 
 
 def scorable(model: scoring.Model, rows: pd.DataFrame, file: File) -> pd.DataFrame:
@@ -95,6 +102,8 @@ def scorable(model: scoring.Model, rows: pd.DataFrame, file: File) -> pd.DataFra
     try:
         places = locate(tuple(rows.columns), tuple(field.name for field in model.fields))
         for field, column in zip(model.fields, rows.columns[list(places)], strict=True):
+            if rows[column].dtype == float and any(map(spells_blank, field.categories)):
+                rows[column] = _with_its_words(rows[column], file)
             rows[column] = rows[column].mask(
                 _reads_as_blank(rows[column]) & ~rows[column].isin(field.categories)
             )

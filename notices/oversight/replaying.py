@@ -51,13 +51,12 @@ def replay(*, creditor: Creditor, decisions: Decisions) -> Iterator[Replayed]:
         owners = Decision.objects.filter(pk__in=keys).values("application")
         dossiers = Dossier.read(Application.objects.filter(pk__in=owners))
         order = _ledger_order([dossier for dossier in dossiers if len(dossier.applicants) > 1])
-        cohort = Cohort(
-            d for dossier in dossiers for d in dossier.decisions if d.pk in sets and d.key.wrapped
-        )
+        explained = [d for dossier in dossiers for d in dossier.decisions if d.pk in sets and d.key.wrapped]
+        cohorts = Cohort(explained), Cohort(explained, as_written=True)
         for dossier in dossiers:
             for decision in (decision for decision in dossier.decisions if decision.pk in keys):
                 yield _replay(
-                    decision, dossier, sets[decision.pk], letters[decision.pk], archive, order, cohort
+                    decision, dossier, sets[decision.pk], letters[decision.pk], archive, order, cohorts
                 )
 
 
@@ -76,11 +75,12 @@ def _replay(
     letters: list[IssuedLetter],
     archive: Archive,
     order: dict[tuple[str, int], int],
-    cohort: Cohort,
+    cohorts: tuple[Cohort, Cohort],
 ) -> Replayed:
     if decision.key.wrapped is None:
         return Replayed(decision, purged=True)
     result = Replayed(decision, reason_sets=len(sets), letters=len(letters))
+    with_blanks, as_written = cohorts
     cited: dict[int | None, tuple[Cited, ...]] = {None: ()}
     records: list[ReasonSet | IssuedLetter] = [*sets, *letters]
     for record in records:
@@ -90,6 +90,8 @@ def _replay(
             if isinstance(record, ReasonSet):
                 then = _as_it_was(dossier, record, order)
                 rulebook = archive.for_reasons(record)
+                scored = record.findings.scoring
+                cohort = with_blanks if scored and scored.read_as_blank else as_written
                 again = reasons_under(decision, then, rulebook, record.override, cohort).findings
                 found += _reason_differences(record, again)
                 cited[record.pk] = (again if found else record.findings).cited

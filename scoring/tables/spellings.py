@@ -45,6 +45,11 @@ _CLEAR_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d 
 _NUMERIC_DATES = {False: ("%m %d %Y", "%m %d %y"), True: ("%d %m %Y", "%d %m %y")}
 
 
+def spells_blank(cell: object) -> bool:
+    """Whether this is text, such as NA, that R, pandas or a database writes for a blank."""
+    return isinstance(cell, str) and cell.casefold() in NO_NUMBER
+
+
 def number_readings(text: str) -> dict[bool | None, float]:
     """The values of `text`, keyed by whether its decimal mark is taken to be the comma."""
     if not text.isascii():

@@ -85,3 +85,10 @@ def test_na_in_a_text_column_is_a_blank_unless_the_model_has_that_category(run, 
     (tmp_path / "from_r.csv").write_text("job,region\nclerk,NULL\nNA,NA\nclerk,EU\n")
     found = rows(run("explain", tmp_path / "card.csv", tmp_path / "from_r.csv", "--cutoff", 100, "--csv"))
     assert [row["score"] for row in found.values()] == ["110.0", "203.0", "11.0"]
+
+
+def test_a_category_called_na_is_itself_in_a_column_with_no_other_text(run, tmp_path):
+    (tmp_path / "card.csv").write_text("field,bin,points\nregion,NA,200\nregion,EU,1\nregion,missing,100\n")
+    (tmp_path / "two.csv").write_text("id,Region\na,NA\nb,\nc,null\n")
+    found = rows(run("explain", tmp_path / "card.csv", tmp_path / "two.csv", "--cutoff", 100, "--csv"))
+    assert [row["score"] for row in found.values()] == ["200.0", "100.0", "100.0"]

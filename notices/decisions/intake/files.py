@@ -27,6 +27,7 @@ from notices.decisions.outcomes import Mode
 from notices.decisions.schema import Submission
 from notices.lenders.models import Creditor
 from scoring import tables
+from scoring.tables.spellings import spells_blank
 
 REQUIRED = ("reference", "outcome")
 EXPECTED = (*REQUIRED, "name", "email", "model")
@@ -179,7 +180,7 @@ class DecisionsFile:
                 if isinstance(moment, datetime):
                     return self.creditor.date_at(moment) if moment.tzinfo else moment.date()
                 return moment
-            case "unknown":
+            case "unknown" if not spells_blank(cell):  # the model may turn out to have a category NA
                 try:
                     return self.table.number(column, cell)
                 except tables.TableError:

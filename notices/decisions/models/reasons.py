@@ -43,6 +43,7 @@ class Scoring(Value):
     baseline: float
     contributions: dict[str, float]
     sampling_error: float = 0
+    read_as_blank: tuple[str, ...] = ()  # inputs that were sent as text such as NA
 
 
 class Findings(Value):

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import scoring
 from notices.core.errors import Hold
 from notices.decisions.intake.rules import declared_inputs
 from notices.decisions.models import Decision
+from notices.decisions.reasons.blanks import blanked, blanks_as_scored
 from notices.lenders.registry import explainer_of
 from notices.phrasing.models import Release
 from notices.phrasing.rulebook import Rulebook
@@ -22,12 +23,19 @@ logger = logging.getLogger(__name__)
 class ModelRun:
     """Some decisions under one release, a row each, rescored and explained."""
 
-    def __init__(self, decisions: Sequence[Decision], release: Release, rulebook: Rulebook) -> None:
+    def __init__(
+        self, decisions: Sequence[Decision], release: Release, rulebook: Rulebook, *, as_written: bool
+    ) -> None:
         import pandas as pd
 
         version = release.model_version
         self.decisions, self.release, self.explainer = decisions, release, explainer_of(version)
-        self.inputs = [declared_inputs(decision.details.inputs, version) for decision in decisions]
+        sent = [declared_inputs(decision.details.inputs, version) for decision in decisions]
+        self.blanks = [
+            () if as_written else blanks_as_scored(inputs, decision.details.score, self.explainer)
+            for inputs, decision in zip(sent, decisions, strict=True)
+        ]
+        self.inputs = list(map(blanked, sent, self.blanks))
         self._rulebook, self._applicants = rulebook, pd.DataFrame(self.inputs, dtype=object)
         self._targets: dict[str, dict[int, float]] = {}
         try:
@@ -77,17 +85,21 @@ class ModelRun:
 
 
 class Cohort:
-    """Decisions whose reasons are about to be found. Each gets the answer that it would get alone."""
+    """Decisions whose reasons are about to be found. Each gets the answer that it would get alone.
 
-    def __init__(self, decisions: Iterable[Decision]) -> None:
+    `as_written` reads no text as a blank, to replay reasons that were found that way.
+    """
+
+    def __init__(self, decisions: Iterable[Decision], *, as_written: bool = False) -> None:
         self._decisions = list(dict.fromkeys(decisions))
+        self._run = partial(ModelRun, as_written=as_written)
         self._runs: dict[int, ModelRun | None] = {}
 
     def run_with(self, decision: Decision, release: Release, rulebook: Rulebook) -> ModelRun:
         if release.pk not in self._runs:
             self._runs[release.pk] = self._together(release, rulebook)
         shared = self._runs[release.pk]
-        return shared if shared and decision in shared.decisions else ModelRun([decision], release, rulebook)
+        return shared if shared and decision in shared.decisions else self._run([decision], release, rulebook)
 
     def _together(self, release: Release, rulebook: Rulebook) -> ModelRun | None:
         version = release.model_version
@@ -100,7 +112,7 @@ class Cohort:
                 == (version.creditor_id, version.label.casefold())
                 and len(declared_inputs(decision.details.inputs, version)) == len(version.inputs)
             ]
-            return ModelRun(complete, release, rulebook) if len(complete) > 1 else None
+            return self._run(complete, release, rulebook) if len(complete) > 1 else None
         except Exception:
             logger.info("Model version %s runs singly, so that a fault falls on its own decision", version.pk)
             return None

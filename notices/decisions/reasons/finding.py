@@ -14,6 +14,7 @@ from notices.lenders.models import ProductPolicy
 from notices.phrasing.models import Release
 from notices.phrasing.parties import party_label
 from notices.phrasing.rulebook import Rulebook
+from scoring.tables.spellings import spells_blank
 
 
 class ReasonFinder:
@@ -95,7 +96,9 @@ def _deciding_release(decision: Decision, rulebook: Rulebook) -> Release | None:
     if details.score is not None and not decision.model_label:
         raise Hold("unknown_model", "The decision has a score and does not name the model that gave it.")
     # A knockout often ends an application before the model runs.
-    never_ran = details.score is None and all(value in (None, "") for value in details.inputs.values())
+    never_ran = details.score is None and all(
+        value in (None, "") or spells_blank(value) for value in details.inputs.values()
+    )
     if not decision.model_label or (never_ran and details.rules):
         return None
     return rulebook.release(decision.model_label)

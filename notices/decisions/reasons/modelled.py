@@ -23,6 +23,7 @@ class ModelStage:
             baseline=float(run.explanation.baseline),
             contributions=run.contributions[self.row],
             sampling_error=float(run.explanation.error[self.row]),
+            read_as_blank=run.blanks[self.row],
         )
 
     def check_is_the_decider(self) -> None:

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from notices.decisions.reasons.blanks import blanked, usual_blanks
 from notices.insights.stored import Case
 from notices.lenders.models import ModelVersion
+from notices.lenders.registry import explainer_of
 from scoring import Model
 from scoring.report import Report
 from scoring.tables import key
+from scoring.tables.spellings import spells_blank
 
 DAY = "datetime64[s]"
 
@@ -51,7 +54,7 @@ class Growing:
         """A dtype of None means numbers where every cell is one, and `str` means text that repeats."""
         if dtype is None:
             with suppress(ValueError):
-                return np.array([None if cell == "" else cell for cell in cells], dtype=float)
+                return np.array([None if c == "" or spells_blank(c) else c for c in cells], dtype=float)
         if dtype in (None, str):
             return np.array([self._texts.setdefault(cell, cell) for cell in cells], dtype=object)
         if dtype == DAY:
@@ -75,11 +78,14 @@ def input_dtypes(names: Collection[str], versions: Collection[ModelVersion]) -> 
 def scored_by(version: ModelVersion, cases: list[Case], notes: Any) -> list[tuple[Case, list[Any]]]:
     """The applications that this version scored, with their inputs in its order."""
     label, names, scored = version.label.casefold(), list(map(key, version.inputs)), []
+    model = explainer_of(version).model
     for case in cases:
         inputs: Mapping[str, Any] = case.inputs or {}
         if case.model == label:
             try:
-                scored.append((case, [inputs[name] for name in names]))
+                sent = {own: inputs[name] for own, name in zip(version.inputs, names, strict=True)}
             except KeyError:
                 notes[f"Scored by {version}, but stored without all its inputs"] += 1
+            else:
+                scored.append((case, list(blanked(sent, usual_blanks(sent, model)).values())))
     return scored
