@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
+from django.db import connections
 from django.test import Client
 from django.urls import reverse
 from playwright.sync_api import sync_playwright
@@ -75,6 +76,8 @@ def tab(live_server, transactional_db, monkeypatch):
         tab = Tab(browser.new_page(viewport={"width": 1360, "height": 900}), live_server.url)
         yield tab
         browser.close()
+        # Django keeps other connections under Playwright's event loop, and cannot reach them once it ends.
+        connections.close_all()
     assert not tab.faults
 
 
