@@ -1,5 +1,7 @@
 import csv
 
+import pytest
+
 from notices.core.models import Event
 from notices.insights.models import Study
 from scoring.studies.settings import FairLendingSettings
@@ -63,3 +65,14 @@ def test_a_study_in_the_demo_says_that_it_is_simulated(book, visit, monkeypatch)
     study = book.run(FairLendingSettings())
     assert "Simulated data" in text(visit().get("studies"))
     assert "(simulated data)" in pdf_text(visit().get("study_pdf", study.pk).content)
+
+
+@pytest.mark.parametrize(
+    ("actor", "words"),
+    [("command:demo", "the demo command"), ("system", "the weekly check"), ("user:avery", "avery")],
+)
+def test_a_study_says_in_plain_words_who_ordered_it(lender, visit, actor, words):
+    officer = visit()
+    order(officer, "reject-inference")
+    Study.objects.update(asked_by=actor)
+    assert f"by {words}" in text(officer.get("study", Study.objects.get().pk))

@@ -105,3 +105,9 @@ def test_holds_and_periods_are_set_in_the_workbench_and_pages_outlive_a_purge(le
         page = text(auditor.get(name, reference="A-1"))
         assert "Purged" in page
         assert "Sample v. Bank" not in page
+
+
+def test_the_search_page_names_the_product_and_the_api_gives_its_code(lender, auditor, ask):
+    lender.store(denial())
+    assert "A-1 Personal loan · IL" in text(auditor.get("search"))
+    assert ask("search").json()["results"][0]["product"] == "loan"

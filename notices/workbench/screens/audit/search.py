@@ -104,10 +104,12 @@ def search(request: Visit) -> HttpResponse:
     else:
         cursor = paged(request, decisions.only("pk"))
         reasons = dict(request.creditor.reasons.values_list("code", "name"))
+        products = dict(request.creditor.products.values_list("code", "name"))
         context |= {"cursor": cursor, "count": counted(decisions)}
         context["rows"] = [
             {
                 "decision": row,
+                "product": products[row.product],
                 "outcome": Outcome(row.outcome).label,
                 "reasons": [reasons[code] for code in row.reasons],
                 "notices": [(notice, State(notice.notice_state).label) for notice in row.notices],

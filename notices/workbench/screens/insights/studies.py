@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import capfirst, slugify
 
+from notices.core import ledger
 from notices.core.rights import Right, may, require
 from notices.insights import monitoring
 from notices.insights.models import Study, StudyResult
@@ -19,7 +20,7 @@ from notices.workbench.paging import paged
 from notices.workbench.routing import Menu, Visit, link, screen
 from notices.workbench.screens.insights.forms import FORMS
 from notices.workbench.screens.models.uploading import polled
-from notices.workbench.templatetags.workbench import day, moment
+from notices.workbench.templatetags.workbench import actor, day, moment
 from scoring.tables import write_csv
 
 NEVER_EXPORTED = "demographics"
@@ -146,6 +147,12 @@ def _study(request: Visit, pk: int) -> Study:
     return found
 
 
+def _author(found: Study) -> str:
+    if found.asked_by == ledger.SYSTEM:
+        return "the weekly check"
+    return f"the {actor(found.asked_by)}" if found.asked_by.startswith("command:") else actor(found.asked_by)
+
+
 def _facts(found: Study, result: StudyResult | None) -> dict[str, Any]:
     ends = {"on or after": found.first_day, "on or before": found.last_day}
     period = ", and ".join(f"{words} {day(end)}" for words, end in ends.items() if end) or "at any time"
@@ -153,7 +160,7 @@ def _facts(found: Study, result: StudyResult | None) -> dict[str, Any]:
         "Product": found.product or "All products",
         "Model version": found.model_version,
         "Applied": capfirst(period),
-        "Ordered": f"{moment(found.asked_at)} by {found.asked_by.removeprefix('user:')}",
+        "Ordered": f"{moment(found.asked_at)} by {_author(found)}",
         "Finished": result and f"{moment(result.made_at)}, on {result.applications:,} applications",
     }
     return {name: fact for name, fact in facts.items() if fact}
