@@ -99,9 +99,9 @@ class Decisions(AuditView):
     def post(self, request: Request) -> Response:
         """Find decisions, newest first, or draw a repeatable sample of them."""
         search = self.body(PagedSearch)
-        rows = self.select(search).decisions
-        rows = rows.filter(pk__lt=search.cursor) if search.cursor else rows
-        keys = list(rows.order_by("-pk").values_list("pk", flat=True)[: search.limit + 1])
+        selection = self.select(search)
+        rows = selection.decisions.filter(pk__lt=search.cursor) if search.cursor else selection.decisions
+        keys = list(rows.order_by(f"-{selection.order}").values_list("pk", flat=True)[: search.limit + 1])
         results = listed(keys[: search.limit], today=self.today)
         cursor = results[-1].id if len(keys) > search.limit else None
         return Response(DecisionPage(results=results, next=cursor).as_json())

@@ -77,11 +77,18 @@ class Criteria(filters.FilterSet):
         self.form.fields["wording"].label_from_instance = lambda row: f"{row.phrase}, version {row.number}"
 
     def by_date(self, rows: Decisions, name: str, day: date) -> Decisions:
+        # Both ends go in one condition: as two, each with its own "or", they are no range of an index.
+        since, until = (self.form.cleaned_data[end] for end in ("since", "until"))
+        if name == "until" and since:
+            return rows
+        bounds = {bound: end for bound, end in {"gte": since, "lte": until}.items() if end}
+
+        def within(field: str) -> Q:
+            return Q(**{f"{field}__{bound}": end for bound, end in bounds.items()})
+
         # A withdrawal or a pending application may have no decision date, and must not fall out of a period.
-        bound = "gte" if name == "since" else "lte"
         rows = rows.alias(other_date=Coalesce("completed_date", "received_date", TruncDate("recorded_at")))
-        undated = Q(decided_date=None, **{f"other_date__{bound}": day})
-        return rows.filter(Q(**{f"decided_date__{bound}": day}) | undated)
+        return rows.filter(within("decided_date") | Q(decided_date=None) & within("other_date"))
 
     def in_any_case(self, rows: Decisions, name: str, text: str) -> Decisions:
         return rows.filter(Exact(Upper(name), Upper(Value(text))))  # on SQLite `iexact` can use no index
@@ -118,6 +125,12 @@ class Criteria(filters.FilterSet):
         return rows.filter(pk__in=theirs.values("pk"))
 
     @property
+    def is_long_past(self) -> bool:
+        """Whether the period is shorter than the time since it ended."""
+        since, until = (self.form.cleaned_data[end] for end in ("since", "until"))
+        return bool(since and until and until - since < self.today - until)
+
+    @property
     def _statuses(self) -> NoticeStatusQuerySet:
         return NoticeStatus.objects.filter(creditor=self.creditor)
 
@@ -138,6 +151,7 @@ class Selection:
     creditor: Creditor
     decisions: Decisions
     stated: dict[str, str]  # the criteria as an export or the ledger may repeat them
+    order: str = "pk"  # what to page `decisions` by; it always equals the id
 
 
 def select(
@@ -163,6 +177,10 @@ def select(
     if "who" in stated:
         stated["who"] = "one person"
         ledger.log("applicants.viewed", creditor, by=by, now=now)  # it tells whether this person applied
+    if sample is None and found.is_long_past:
+        # Asked for the highest ids, Postgres walks back through every decision since the period.
+        # No index holds this sum, so it reads the period by date and sorts that.
+        return Selection(creditor, found.qs.annotate(place=F("pk") + 0), stated, order="place")
     if sample is None:
         return Selection(creditor, found.qs, stated)
     return Selection(creditor, _draw(found.qs, sample, seed), stated | {"sample": str(sample), "seed": seed})

@@ -111,3 +111,17 @@ def test_the_search_page_names_the_product_and_the_api_gives_its_code(lender, au
     lender.store(denial())
     assert "A-1 Personal loan · IL" in text(auditor.get("search"))
     assert ask("search").json()["results"][0]["product"] == "loan"
+
+
+def test_a_period_long_past_is_paged_newest_first_and_exported(lender, auditor, ask):
+    old = {"mode": "history", "completed_date": "2025-03-02", "decided_date": "2025-03-09"}
+    lender.store(*(denial(f"R-{number}", **old) for number in range(52)), denial("new"))
+    month, expected = {"since": "2025-03-01", "until": "2025-03-31"}, [f"R-{n}" for n in range(51, -1, -1)]
+    first = ask("search", criteria=month, limit=50).json()
+    rest = ask("search", criteria=month, cursor=first["next"]).json()
+    assert [row["reference"] for row in first["results"] + rest["results"]] == expected
+    top = auditor.get("search", **month).context
+    below = auditor.get("search", **month, after=top["cursor"].after).context
+    assert [row["decision"].reference for row in top["rows"] + below["rows"]] == expected
+    assert b"decisions: denied,52" in ask("export", criteria=month).getvalue()
+    assert ask("timeliness", criteria=month).json()["total"]["owed"] == 0

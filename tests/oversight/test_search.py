@@ -1,17 +1,20 @@
 import csv
 import hashlib
+import re
 from datetime import date, timedelta
 
 import pytest
+from django.db import connection
 from openpyxl import load_workbook
 
 from notices.core import approvals
 from notices.core.errors import Refused
 from notices.core.models import Event
+from notices.decisions.models import Decision
 from notices.decisions.reasons import propose_override
 from notices.decisions.schema import Code
 from notices.oversight.approved import approvals_as_of
-from notices.oversight.search import person_digest
+from notices.oversight.search import Criteria, person_digest
 from notices.oversight.timeliness import timeliness
 from notices.phrasing.models import Wording
 from tests.lender import Lender, denial, unscored
@@ -79,6 +82,16 @@ def test_a_mistaken_criterion_is_refused_and_never_widens_the_answer(choose):
     ]:
         with pytest.raises(Refused, match=next(iter(criteria))):
             choose(**criteria)
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="It reads a plan of Postgres's")
+def test_a_period_is_one_range_of_an_index(lender):
+    month = Criteria({"since": "2025-03-01", "until": "2025-03-31"}, creditor=lender.creditor, now=lender.now)
+    assert month.is_valid()
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")  # which would suit so small a table
+    plan = month.filter_queryset(Decision.objects.all()).explain()
+    assert re.search(r"Index Cond: .*decided_date >= .*decided_date <= ", plan)
 
 
 def test_a_sample_can_be_drawn_again_from_references_alone(lender, choose):

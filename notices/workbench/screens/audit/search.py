@@ -98,14 +98,14 @@ def search(request: Visit) -> HttpResponse:
         | {suffix: link(request, f"population_{suffix}", **query) for suffix in ("csv", "xlsx")},
     }
     try:
-        decisions = _selection(request).decisions
+        selection = _selection(request)
     except Refused as error:
         context["problem"] = str(error)
     else:
-        cursor = paged(request, decisions.only("pk"))
+        cursor = paged(request, selection.decisions.only("pk"), by=selection.order)
         reasons = dict(request.creditor.reasons.values_list("code", "name"))
         products = dict(request.creditor.products.values_list("code", "name"))
-        context |= {"cursor": cursor, "count": counted(decisions)}
+        context |= {"cursor": cursor, "count": counted(selection.decisions)}
         context["rows"] = [
             {
                 "decision": row,
