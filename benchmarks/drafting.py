@@ -2,8 +2,8 @@
 
     python -m benchmarks.drafting [--folder FOLDER] [--seeds 3]
 
-Trains every variant on one split, once for each seed, and prints the tables of docs/drafting.md. Run it again
-with the same folder to resume. Progress goes to standard error.
+Trains every variant on one split, in a process for each seed, and prints the tables of docs/drafting.md.
+Run it again with the same folder to resume. Progress goes to standard error.
 """
 
 import argparse
@@ -11,32 +11,45 @@ import random
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import fmean, stdev
 
 from sacrebleu import corpus_bleu
 
-from notices.phrasing import drafting
+from notices.phrasing import drafting, starter
 from notices.phrasing.drafting import corpus, recipes, splitting, words
 from notices.phrasing.drafting.corpus import Label, Sentence
-from notices.phrasing.drafting.gan import progress, training
 from notices.phrasing.drafting.gan.model import Model
+from notices.phrasing.drafting.gan.reader import Reader
+from notices.phrasing.drafting.gan.training import Training
 from notices.phrasing.drafting.measures import Judges, LanguageModel
 from notices.phrasing.drafting.screening import Screen
 
-SAMPLES_PER_LABEL = 10
+SAMPLES_PER_LABEL = 5
 Scores = dict[str, float]
+Rewrite = Callable[[list[Sentence], drafting.Form], list[str]]
 
 
 class Evaluation:
     def __init__(self, split: splitting.Split) -> None:
-        self.training = corpus.sentences(split.training)
+        self.pairs, self.training = split.training, corpus.sentences(split.training)
         self.tests = {name: corpus.sentences(pairs) for name, pairs in split.tests.items()}
         self.held_out = [pair for pairs in split.tests.values() for pair in pairs]
         self.judges, self.screen = Judges(self.training), Screen(split.training)
         texts = [sentence.text for sentence in self.training]
         self.vocabulary = {word for text in texts for word in words.split(text)}
         self.language = LanguageModel(texts, self.vocabulary)
+        # Written apart from the corpus, and often of several sentences, as a lender's own texts would be.
+        reasons = {pair.specific: pair.broad for pair in self.pairs}
+        self.starter = [
+            corpus.Pair(reasons[reason.code], reason.code, "any", phrase.education, phrase.action)
+            for reason in starter.reasons()
+            for phrase in reason.phrases
+            if reason.code in reasons and (phrase.language, phrase.situation) == ("en", "any")
+        ]
         self.known = set(map(words.plain, texts))
 
     def generation(self, write: Callable[[list[Label]], list[str]]) -> Scores:
@@ -74,24 +87,30 @@ class Evaluation:
         choose = random.Random(seed).choice
         return self.generation(lambda labels: [choose(by_label[label]) for label in labels])
 
-    def transfer(self, rewrite: Callable[[list[Sentence], drafting.Form], list[str]]) -> Scores:
+    def transfer(self, rewrite: Rewrite) -> Scores:
         """Scores every held-out sentence turned into the other form, against its own pair."""
-        written, wanted = [], []
-        for form in corpus.FORMS:
-            written += rewrite([pair.sentence(corpus.other(form)) for pair in self.held_out], form)
-            wanted += [pair.sentence(form) for pair in self.held_out]
+        written, wanted = _both_ways(rewrite, self.held_out)
         reasons = [label.specific for _, label in wanted]
         return {
             "Style": 100 * self.judges.style.score(written, [label.form for _, label in wanted]),
             "BLEU": corpus_bleu(written, [[text for text, _ in wanted]]).score,
             "Reason kept (SVM)": 100 * self.judges.svm.score(written, reasons),
             "Reason kept (NB)": 100 * self.judges.bayes.score(written, reasons),
+            **self._on_starter_texts(rewrite),
             "Novel": 100 * fmean(map(self._novel, written)),
             "Distinct": 100 * len(set(written)) / len(written),
         }
 
+    def _on_starter_texts(self, rewrite: Rewrite) -> Scores:
+        if not self.starter:
+            return {}
+        written, wanted = _both_ways(rewrite, self.starter)
+        kept = self.judges.svm.score(written, [label.specific for _, label in wanted])
+        return {"Kept, starter texts": 100 * kept}
+
     def real_pairs(self) -> Scores:
-        return self.transfer(lambda _, form: [pair.sentence(form).text for pair in self.held_out])
+        pairs = {pair.sentence(form): pair for pair in self.held_out + self.starter for form in corpus.FORMS}
+        return self.transfer(lambda sources, form: [pairs[source].sentence(form).text for source in sources])
 
     def nearest(self, *, told: bool) -> Scores:
         def answer(source: Sentence, form: drafting.Form) -> str:
@@ -100,14 +119,36 @@ class Evaluation:
 
         return self.transfer(lambda sources, form: [answer(source, form) for source in sources])
 
-    def model(self, model: Model) -> Scores:
-        if model.variant.transfer:
-            return self.transfer(lambda sources, form: [text for text, _ in model.transfer(sources, to=form)])
-        seed = model.settings.seed
-        return self.generation(lambda labels: [text for text, _ in model.generate(labels, seed=seed)])
+    def nearest_in_meaning(self, reader: Reader) -> Scores:
+        known = reader.meanings([text for text, _ in self.training])
+
+        def answers(sources: list[Sentence], form: drafting.Form) -> list[str]:
+            nearest = (reader.meanings([text for text, _ in sources]) @ known.T).argmax(1)
+            return [self.pairs[index // len(corpus.FORMS)].sentence(form).text for index in nearest]
+
+        return self.transfer(answers)
+
+    def model(self, model: Model, reader: Reader) -> Scores:
+        def rewrite(sources: list[Sentence], form: drafting.Form) -> list[str]:
+            reading = reader.read([text for text, _ in sources])
+            return [text for text, _ in model.transfer(reading, to=form)]
+
+        def write(labels: list[Label]) -> list[str]:
+            return [text for text, _ in model.generate(labels, seed=model.settings.seed)]
+
+        return self.transfer(rewrite) if model.variant.transfer else self.generation(write)
 
     def _novel(self, text: str) -> bool:
         return words.plain(text) not in self.known
+
+
+def _both_ways(rewrite: Rewrite, pairs: list[corpus.Pair]) -> tuple[list[str], list[Sentence]]:
+    """What was written from each sentence, and its real partner."""
+    written, wanted = [], []
+    for form in corpus.FORMS:
+        written += rewrite([pair.sentence(corpus.other(form)) for pair in pairs], form)
+        wanted += [pair.sentence(form) for pair in pairs]
+    return written, wanted
 
 
 def table(rows: dict[str, list[Scores]]) -> str:
@@ -125,37 +166,55 @@ def _cell(values: Sequence[float]) -> str:
     return f"{fmean(values):.1f} ± {stdev(values):.1f}"
 
 
+def run_seed(
+    evaluation: Evaluation, settings: recipes.Settings, folder: Path
+) -> tuple[dict[str, Scores], float]:
+    """Each seeded row's scores, and the CPU seconds of training."""
+
+    def show(name: str, epoch: int, epochs: int, _: float | None) -> None:
+        print(f"Seed {settings.seed}, {name}: {epoch} of {epochs} epochs", file=sys.stderr)
+
+    training = Training(evaluation.pairs, settings, folder=folder, progress=show)
+    rows = {}
+    for variant in recipes.GENERATORS + recipes.TRANSFERS:
+        rows[variant.name] = evaluation.model(training.model(variant), training.reader_for(variant))
+        summary = ", ".join(f"{name} {score:.1f}" for name, score in rows[variant.name].items())
+        print(f"Seed {settings.seed}, {variant.name}: {summary}", file=sys.stderr)
+    rows["Retrieval"] = evaluation.retrieval(settings.seed)
+    rows["Nearest in meaning"] = evaluation.nearest_in_meaning(training.reader)
+    return rows, training.seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--folder", type=Path, default=Path("build/drafting"), help="for checkpoints")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int, default=recipes.Settings.epochs)
     parser.add_argument("--corpus", type=Path, help="in place of the bundled corpus")
+    parser.add_argument("--reader", default=recipes.READER, help="in place of the pretrained encoder")
+    parser.add_argument("--held-out", type=int, default=splitting.HELD_OUT, help="pairs in each test set")
     options = parser.parse_args()
 
-    split = splitting.split(corpus.read(options.corpus) if options.corpus else corpus.bundled())
-    evaluation, seconds = Evaluation(split), 0.0
-    generators: dict[str, list[Scores]] = defaultdict(list)
-    transfers: dict[str, list[Scores]] = defaultdict(list)
-    for seed in range(options.seeds):
-        settings = recipes.Settings(epochs=options.epochs, seed=seed)
-        for variant in recipes.GENERATORS + recipes.TRANSFERS:
-            with progress.shown(settings.epochs) as show:
-                model, spent = training.train(
-                    split.training, variant, settings, folder=options.folder, progress=show
-                )
-            seconds += spent
-            scores = evaluation.model(model)
-            (transfers if variant.transfer else generators)[variant.name].append(scores)
-            summary = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
-            print(f"Seed {seed}, {variant.name}, {spent:.0f} s: {summary}", file=sys.stderr)
+    pairs = corpus.read(options.corpus) if options.corpus else corpus.bundled()
+    evaluation = Evaluation(splitting.split(pairs, size=options.held_out))
+    settings = [
+        recipes.Settings(epochs=options.epochs, reader=options.reader, seed=seed)
+        for seed in range(options.seeds)
+    ]
+    with ProcessPoolExecutor(options.seeds, get_context("spawn")) as pool:
+        runs, seconds = zip(
+            *pool.map(run_seed, repeat(evaluation), settings, repeat(options.folder)), strict=True
+        )
 
-    generators["Retrieval"] = [evaluation.retrieval(seed) for seed in range(options.seeds)]
-    generators["Real test sentences"] = [evaluation.real_sentences()]
-    transfers["Nearest sentence"] = [evaluation.nearest(told=False)]
-    transfers["Nearest sentence of the reason"] = [evaluation.nearest(told=True)]
-    transfers["Real test pairs"] = [evaluation.real_pairs()]
-    print(table(generators), table(transfers), f"Training took {seconds / 60:.0f} CPU minutes.", sep="\n\n")
+    rows = {name: [run[name] for run in runs] for name in runs[0]} | {
+        "Nearest in words": [evaluation.nearest(told=False)],
+        "Nearest in words, told the reason": [evaluation.nearest(told=True)],
+        "Real test sentences": [evaluation.real_sentences()],
+        "Real test pairs": [evaluation.real_pairs()],
+    }
+    for column in ("Forward PPL", "BLEU"):
+        print(table({name: scores for name, scores in rows.items() if column in scores[0]}), end="\n\n")
+    print(f"Training took {sum(seconds) / 60:.0f} CPU minutes.")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from django.db import connections
 from notices.core import triggers
 from tests.lender import Lender
 
+pytest_plugins = ["tests.generator"]
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

@@ -1,7 +1,11 @@
+import shutil
+
+import pytest
 from playwright.sync_api import expect
 
 from notices.core import approvals
 from notices.core.models import Proposal
+from notices.phrasing import drafting
 from notices.phrasing.models import Phrase, Wording
 from tests.lender import pdf_text, statements, unscored
 
@@ -31,19 +35,25 @@ def test_wording_is_drafted_refused_to_its_author_and_approved_by_another(tab, l
     assert statements(lender.decide(unscored(reasons=["debt"]))) == ["Total amount you owe"]
 
 
-def test_a_suggestion_goes_through_approval_into_a_notice(tab, lender):
-    phrase, page = lender.word("late_payments", "Record of paying on time").phrase, tab.page
+@pytest.mark.parametrize("generator", ["Nearest corpus sentences", "Conditional GAN"])
+def test_a_suggestion_goes_through_approval_into_a_notice(
+    generator, tab, lender, request, settings, tmp_path
+):
+    settings.REASONBOOK_HOME = tmp_path
+    if generator == "Conditional GAN":
+        shutil.copytree(request.getfixturevalue("trained_folder"), tmp_path / drafting.FOLDER)
+    phrase, page = lender.word("savings", "Amount of savings").phrase, tab.page
     tab.sign_in(lender.officer)
     tab.open("phrase", "sample", phrase.pk)
     page.get_by_role("button", name="Suggest wording").first.click()
     expect(page.get_by_text("Writing candidates")).to_be_visible()
     lender.work()
-    expect(page.locator("#candidates-education")).to_contain_text("nearest corpus sentences")
+    expect(page.locator("#candidates-education")).to_contain_text(generator)
     tab.press("Use this")
     sentence = page.get_by_label("Why it matters").input_value()
     assert len(sentence.split()) > 3
     tab.press("Submit for approval")
 
     approve_as_another(tab, lender)
-    assert Wording.current(phrase, lender.now).origin.startswith("Nearest corpus sentences")
-    assert sentence in pdf_text(lender.decide(unscored(reasons=["late_payments"])).status.letter.pdf)
+    assert Wording.current(phrase, lender.now).origin.startswith(generator)
+    assert sentence in pdf_text(lender.decide(unscored(reasons=["savings"])).status.letter.pdf)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from notices.core.errors import Refused
-from notices.phrasing import placeholders
+from notices.phrasing import placeholders, starter
 from notices.phrasing.drafting import words
 from scoring import tables
 
@@ -18,6 +18,26 @@ FORMS: tuple[Form, ...] = ("education", "action")
 DIRECTIONS = ("any", "high", "low")
 MAX_WORDS = 23
 MAX_PAIRS = 20_000
+
+# Starter reasons that the corpus lacks, since they differ too little from the reason that stands in for them.
+STAND_INS = {
+    "past_due_amount": "past_due_accounts",
+    "on_time_payments": "credit_history",
+    "delinquent_obligations": "late_payments",
+    "bankruptcy_records": "bankruptcy",
+    "collection_or_judgment": "derogatory_records",
+    "overall_utilization": "revolving_utilization",
+    "installment_credit_amount": "installment_balance",
+    "limited_credit_experience": "credit_history_length",
+    "time_since_inquiry": "recent_inquiries",
+    "new_installment_accounts": "new_accounts",
+    "time_since_new_account": "new_accounts",
+    "insufficient_income": "loan_to_income",
+    "excessive_obligations": "debt_to_income",
+    "temporary_residence": "residence_length",
+    "insufficient_collateral": "property_value",
+    "insufficient_cash": "down_payment",
+}
 
 _REQUIRED = ("broad", "specific", "education", "action")
 
@@ -65,6 +85,24 @@ class Pair(NamedTuple):
 def sentences(pairs: Iterable[Pair]) -> list[Sentence]:
     """Each pair's education sentence, followed at once by its action sentence."""
     return [pair.sentence(form) for pair in pairs for form in FORMS]
+
+
+def trade_names(pairs: Iterable[Pair]) -> list[tuple[str, str]]:
+    """Texts that name these pairs' reasons as lenders and the law do, which friendly sentences avoid.
+
+    Each comes from the starter library, with its reason's code.
+    """
+    codes = {pair.specific for pair in pairs}
+    return [
+        (text, reason.code)
+        for reason in starter.reasons()
+        if reason.code in codes
+        for text in (
+            reason.name,
+            *reason.keywords,
+            *(phrase.statement for phrase in reason.phrases if phrase.language == "en"),
+        )
+    ]
 
 
 def other(form: Form) -> Form:

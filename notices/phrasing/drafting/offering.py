@@ -15,10 +15,11 @@ from notices.phrasing.drafting.corpus import Form, Label, Sentence
 if TYPE_CHECKING:
     from notices.phrasing.drafting.gan.drafter import Drafter
     from notices.phrasing.drafting.gan.model import Written
+    from notices.phrasing.drafting.gan.reader import Reader
+    from notices.phrasing.drafting.screening import Screen
 
 MAX_COUNT = 20
 SAMPLES = 200
-TRANSFER_NOISE = 0.1
 # Below this likeness a sentence shares little more than "the" with what was asked.
 RELATED = 0.25
 # The least probability at which a reason is read from a text.
@@ -79,14 +80,8 @@ def transfer(
     if not situation:
         request.read_situation_from(text)
     if request.drafter and request.labels:
-        sources = [
-            Sentence(sentence, label._replace(form=corpus.other(to)))
-            for sentence in words.sentences(text)
-            for label in request.labels
-        ]
-        written = request.drafter.rewriter.transfer(
-            list(islice(cycle(sources), SAMPLES)), to=to, noise=TRANSFER_NOISE, seed=seed
-        )
+        reading = request.drafter.reader.read(words.sentences(text), about=request.reason)
+        written = request.drafter.rewriter.vary(reading, to=to, count=SAMPLES, seed=seed)
         if offer := request.from_generator(written):
             return offer
     return request.from_corpus(text)
@@ -120,17 +115,20 @@ class _Request:
         return sorted(label for label in self.screen.labels if self._wanted(label))
 
     def read_reason_from(self, text: str) -> None:
-        likely = self.screen.likely_reasons(text)
-        if likely[0][1] < SURE:
-            closest = ", ".join(reason for reason, _ in likely[:3])
-            raise Refused(
-                f"It is unclear what this text is about. Name its reason. The closest are: {closest}."
+        chances = self._reader.likely_reasons(text)
+        closest = sorted(chances, key=chances.__getitem__, reverse=True)[:3]
+        if chances[closest[0]] >= SURE:
+            self.reason = closest[0]
+            self.notes.append(f"The text was read as being about “{self.reason}”.")
+        else:
+            self.notes.append(
+                f"The text's reason is unclear, so name it. The closest are: {', '.join(closest)}."
             )
-        self.reason = likely[0][0]
-        self.notes.append(f"The text was read as being about “{self.reason}”.")
 
     def read_situation_from(self, text: str) -> None:
-        self.situation = self.screen.classify([text])[0].direction
+        direction = self._reader.likely_direction(text)
+        if any((label.specific, label.direction) == (self.reason, direction) for label in self.screen.labels):
+            self.situation = direction
         if self.situation != "any":
             self.notes.append(f"Like the text, the candidates may be true only of {self.situation} values.")
 
@@ -154,20 +152,26 @@ class _Request:
             cause = self.why_untrained or "The generator wrote nothing new that passed the checks."
             caution = ""
         else:
-            category = self._starter.category if self._starter else None
-            candidates = self._first(
-                text
-                for (text, label), likeness in near
-                if likeness >= RELATED and label.direction == "any" and category in (None, label.broad)
-            )
-            cause = f"The generator does not know the reason “{self.reason}”."
-            caution = (
-                "They were written for other reasons, so check that the one you choose is true of this one."
-            )
+            stand_in = self._stand_in(query, near)
+            usable = Label(self.screen.broad.get(stand_in, ""), stand_in, "any", self.form)
+            candidates = self._first(text for (text, label), _ in near if label == usable)
+            cause = f"The generator does not know the reason “{self.reason}”." if self.reason else ""
+            caution = f"They were written for “{stand_in}”, so check that the one you choose is true here."
         found = ["These are the nearest corpus sentences.", caution]
         notes = [*self.notes, cause, *(found if candidates else ["No corpus sentence is left that fits."])]
         name = f"Nearest corpus sentences {recipes.fingerprint(self.pairs)}"
         return Suggestions(candidates, name, " ".join(filter(None, notes)))
+
+    def _stand_in(self, query: str, near: Sequence[tuple[Sentence, float]]) -> str:
+        """The corpus's reason that comes closest to one that it lacks, if any is close."""
+        if self._starter:
+            return corpus.STAND_INS.get(self.reason, "")
+        related = sorted({label.specific for (_, label), likeness in near if likeness >= RELATED})
+        return max(related, key=self._reader.likely_reasons(query).__getitem__, default="")
+
+    @property
+    def _reader(self) -> "Reader | Screen":
+        return self.drafter.reader if self.drafter else self.screen
 
     @property
     def _starter(self) -> starter.StarterReason | None:
@@ -180,7 +184,10 @@ class _Request:
     def _classified(self, texts: Iterable[str]) -> Iterator[str]:
         texts = list(texts)
         labels = self.screen.classify(texts)
-        return (text for text, label in zip(texts, labels, strict=True) if self._wanted(label))
+        for text, label in zip(texts, labels, strict=True):
+            # A classifier can err on a sentence that the corpus labels, so both must agree.
+            if self._wanted(label) and self._wanted(self.screen.written_for.get(words.plain(text), label)):
+                yield text
 
     def _first(self, texts: Iterable[str]) -> list[str]:
         fresh = {words.plain(text): text for text in texts if words.plain(text) not in self.taken}

@@ -9,7 +9,6 @@ from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from notices.phrasing import starter
 from notices.phrasing.drafting import corpus, words
 from notices.phrasing.drafting.corpus import Form, Label, Pair, Sentence
 
@@ -24,15 +23,14 @@ class Screen:
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.sentences = corpus.sentences(pairs)
         self.labels = {sentence.label for sentence in self.sentences}
+        self.written_for = {words.plain(text): label for text, label in self.sentences}
         self.broad = {pair.specific: pair.broad for pair in pairs}
         texts = [sentence.text for sentence in self.sentences]
         self._stems = TfidfVectorizer(analyzer=_stems, sublinear_tf=True)
         self._phrases = TfidfVectorizer(analyzer=_phrases, sublinear_tf=True)
         self._by_stem, by_phrase = self._stems.fit_transform(texts), self._phrases.fit_transform(texts)
         _, reasons, directions, forms = zip(*(sentence.label for sentence in self.sentences), strict=True)
-        # The starter library names each reason as lenders and the law do, which friendly sentences avoid.
-        names = [(text, known.code) for known in starter.reasons() for text in _names(known)]
-        examples = [*zip(texts, reasons, strict=True), *(name for name in names if name[1] in self.broad)]
+        examples = [*zip(texts, reasons, strict=True), *corpus.trade_names(pairs)]
         self._reason = _fitted(
             self._stems.transform(text for text, _ in examples), [reason for _, reason in examples]
         )
@@ -49,10 +47,12 @@ class Screen:
         directions, forms = self._direction.predict(by_phrase), self._form.predict(by_phrase)
         return list(map(Label, broad, reasons, directions.tolist(), forms.tolist()))
 
-    def likely_reasons(self, text: str) -> list[tuple[str, float]]:
-        """Every reason with its probability, the likeliest first."""
+    def likely_reasons(self, text: str) -> dict[str, float]:
         [chances] = self._reason.predict_proba(self._stems.transform([text]))
-        return [(str(self._reason.classes_[index]), chances[index]) for index in np.argsort(-chances)]
+        return dict(zip(self._reason.classes_.tolist(), chances.tolist(), strict=True))
+
+    def likely_direction(self, text: str) -> str:
+        return self.classify([text])[0].direction
 
     def fluent(self, text: str) -> bool:
         return self._runs.issuperset(_runs(text))
@@ -74,11 +74,6 @@ def _fitted(features: csr_matrix, classes: Sequence[str]) -> LogisticRegression 
     # A corpus with no direction column has only one direction, which a regression refuses to fit.
     classifier = LogisticRegression(C=30, max_iter=500) if len(set(classes)) > 1 else DummyClassifier()
     return classifier.fit(features, classes)
-
-
-def _names(reason: starter.StarterReason) -> list[str]:
-    statements = [phrase.statement for phrase in reason.phrases if phrase.language == "en"]
-    return [reason.name, *reason.keywords, *statements]
 
 
 def _stems(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from notices.core.errors import Refused
 from notices.phrasing.drafting import corpus, words
 from notices.phrasing.drafting.corpus import Pair
 
+HELD_OUT = 100  # as in the paper
 NEAR_DUPLICATE = 0.6  # shared words over all the words of the two sentences
 SHARED_RUN = 5
 FRAME_WORDS = 100
@@ -36,7 +37,7 @@ class Split:
     tests: dict[str, list[Pair]]
 
 
-def split(pairs: Sequence[Pair], *, size: int = 50) -> Split:
+def split(pairs: Sequence[Pair], *, size: int = HELD_OUT) -> Split:
     """Hold out `size` pairs for validation and for each of the paper's three test sets, all together."""
     # A large family would fill a test set with one frame.
     unused = [family for family in families(pairs) if len(family) <= 3]

@@ -42,8 +42,7 @@ def test_training_without_the_extra_says_how_to_install_it(monkeypatch):
         call_command("draft", "--train")
 
 
-@pytest.mark.usefixtures("extra")
-def test_training_learns_approved_phrases_and_no_drafts(lender, home, capsys):
+def test_training_learns_approved_phrases_and_no_drafts(small_reader, lender, home, capsys):
     from notices.phrasing.drafting.gan import drafter
 
     lender.word("reserves", "Length of savings record", education="Funds help. Truly.", action="Save more.")
@@ -57,9 +56,10 @@ def test_training_learns_approved_phrases_and_no_drafts(lender, home, capsys):
     )
     path = home / "corpus.csv"
     path.write_text("broad,specific,education,action\njob,no job,We saw no job.,Find work.\n")
-    call_command("draft", "--train", "--epochs", "5", "--corpus", path, "--creditor", "sample")
+    options = ["--epochs", "5", "--corpus", path, "--reader", small_reader, "--creditor", "sample"]
+    call_command("draft", "--train", *options)
 
     pairs = drafter.load(home / drafting.FOLDER).pairs
     assert Pair("debts", "reserves", "any", "Funds help.", "Save more.") in pairs
     assert "unapproved" not in {pair.specific for pair in pairs}
-    assert "epoch 5 of 5" in capsys.readouterr().err
+    assert "5 of 5 epochs" in capsys.readouterr().err

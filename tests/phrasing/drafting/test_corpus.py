@@ -15,18 +15,24 @@ def bare(text):
     return re.findall(r"[\w'-]+", text.lower())
 
 
-def test_the_corpus_has_2400_different_sentences_under_our_taxonomy():
+def test_the_corpus_has_2470_different_pairs_under_our_taxonomy():
     pairs = corpus.bundled()
-    assert len({text for pair in pairs for text in (pair.education, pair.action)}) == 2400
+    assert len({text for pair in pairs for text in (pair.education, pair.action)}) == 2 * 2470
     assert {(pair.broad, pair.specific) for pair in pairs} <= {
         (r.category, r.code) for r in starter.reasons()
     }
 
 
+def test_stand_ins_lead_from_starter_reasons_outside_the_corpus_to_reasons_in_it():
+    covered = {pair.specific for pair in corpus.bundled()}
+    assert set(corpus.STAND_INS) <= {reason.code for reason in starter.reasons()} - covered
+    assert set(corpus.STAND_INS.values()) <= covered
+
+
 def test_no_handful_of_templates_made_the_corpus():
     openings = Counter(tuple(bare(text)[:3]) for text, _ in corpus.sentences(corpus.bundled()))
-    assert len(openings) > 1500
-    assert max(openings.values()) < 2400 * 0.02
+    assert len(openings) > 3000
+    assert max(openings.values()) < 2 * 2470 * 0.02
 
 
 def test_nothing_in_the_corpus_would_be_blocked_from_approval():
@@ -83,7 +89,7 @@ def split():
 
 def test_the_three_test_sets_are_held_out_together(split):
     parts = [split.training, split.validation, *split.tests.values()]
-    assert [len(part) for part in parts] == [1000, 50, 50, 50, 50]
+    assert [len(part) for part in parts] == [2070, 100, 100, 100, 100]
     assert sorted(pair for part in parts for pair in part) == sorted(corpus.bundled())
     assert {pair.broad for pair in split.tests["credit"]} <= splitting.CREDIT
 

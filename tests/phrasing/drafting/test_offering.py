@@ -1,6 +1,7 @@
 """What is offered, from the corpus alone and from trained weights."""
 
 import hashlib
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -63,8 +64,17 @@ def test_a_used_up_reason_says_so(tmp_path):
 def test_an_unknown_reason_is_named_and_gets_only_related_sentences(tmp_path):
     offer = suggest(tmp_path, "r17", reason_name="Emergency fund")
     assert "does not know the reason “r17”" in offer.note
-    assert "Keep an emergency fund in its own account." in offer.candidates
+    assert "emergency fund" in offer.candidates[0]
+    assert set(offer.candidates) <= written_for("savings", "action", ["any"])
+    assert "written for “savings”" in offer.note
     assert suggest(tmp_path, "r18", reason_name="Zodiac").candidates == []
+
+
+def test_a_starter_reason_outside_the_corpus_borrows_from_its_twin_or_from_none(tmp_path):
+    twin = suggest(tmp_path, "excessive_obligations", situation="any")
+    assert twin.candidates
+    assert set(twin.candidates) <= written_for("debt_to_income", "action", ["any"])
+    assert suggest(tmp_path, "unverified_references", situation="any").candidates == []
 
 
 def test_a_text_without_a_reason_is_answered_on_its_own_subject(tmp_path):
@@ -73,11 +83,18 @@ def test_a_text_without_a_reason_is_answered_on_its_own_subject(tmp_path):
     assert "frozen_credit_file" in offer.note
 
 
+def test_a_text_of_unclear_reason_gets_only_near_sentences_and_a_request_to_name_it(tmp_path):
+    offer = transfer(tmp_path, "There is a record of inconsistent loan payments.", reason="", situation="")
+    assert any("pay" in text for text in offer.candidates)
+    assert "reason is unclear" in offer.note
+    assert transfer(tmp_path, "Zebras yodel.", reason="", situation="").candidates == []
+
+
 def test_a_text_without_a_situation_is_answered_in_its_own_direction(tmp_path):
     offer = transfer(
         tmp_path, "The amount that you asked for is too high.", reason="loan_amount", situation=""
     )
-    assert offer.candidates[0] == "Try asking for a smaller amount."
+    assert offer.candidates[0] == "Try asking for a smaller amount of credit."
     assert "only of high values" in offer.note
 
 
@@ -86,7 +103,6 @@ def test_a_text_without_a_situation_is_answered_in_its_own_direction(tmp_path):
     [
         (" . ", {}, "Write a sentence"),
         ("word " * 101, {}, "500 characters"),
-        ("Zebras yodel.", {"reason": ""}, "Name its reason"),
         ("Save more.", {"to": "poem"}, "education or action"),
         ("Save more.", {"situation": "sideways"}, "Choose any, high, low"),
         ("Save more.", {"count": 0}, "1 to 20"),
@@ -124,17 +140,37 @@ def test_trained_weights_turn_a_sentence_into_its_own_action(trained_folder, few
     assert pair.action in offer.candidates
 
 
+def test_a_text_about_something_else_is_answered_for_the_named_reason(trained_folder, few_pairs):
+    frozen = next(pair for pair in few_pairs if pair.specific == "frozen_credit_file")
+    offer = transfer(trained_folder, frozen.education, reason="savings")
+    assert offer.generator.startswith("Conditional GAN")
+    assert set(offer.candidates) <= written_for("savings", "action")
+
+
+def test_the_weights_file_alone_is_enough_for_a_worker(tiny, few_pairs, tmp_path):
+    from notices.phrasing.drafting.gan import drafter
+
+    reader = shutil.copytree(tiny.reader, tmp_path / "reader")
+    settings = replace(tiny, reader=str(reader), epochs=1)
+    drafter.train(pairs=few_pairs, settings=settings, folder=tmp_path, progress=lambda *_: None)
+    shutil.rmtree(reader)
+    offer = transfer(tmp_path, few_pairs[0].education, reason="", situation="")
+    assert f"read as being about “{few_pairs[0].specific}”" in offer.note
+
+
 def test_a_promise_is_not_offered_even_if_the_generator_learned_it(tiny, tmp_path):
     from notices.phrasing.drafting.gan import drafter
 
     pair = corpus.Pair("cash_flow", "savings", "any", "Savings matter.", "Save and you will be approved.")
     settings = replace(tiny, epochs=40)
     trained = drafter.train(pairs=[pair] * 6, settings=settings, folder=tmp_path, progress=lambda *_: None)
-    assert trained.rewriter.transfer([pair.sentence("education")], to="action")[0].text == pair.action
+    assert (
+        trained.rewriter.transfer(trained.reader.read([pair.education]), to="action")[0].text == pair.action
+    )
     assert transfer(tmp_path, pair.education).candidates == []
 
 
-@pytest.mark.usefixtures("extra")
+@pytest.mark.usefixtures("drafting_extra")
 def test_damaged_weights_fall_back_and_say_how_to_mend_them(tmp_path):
     (tmp_path / recipes.WEIGHTS).write_bytes(b"half a file")
     offer = suggest(tmp_path)

@@ -6,8 +6,9 @@ from notices.phrasing.drafting import corpus, recipes
 
 torch = pytest.importorskip("torch", reason="the drafting extra (PyTorch) is not installed")
 
-from notices.phrasing.drafting.gan import drafter, training  # noqa: E402
+from notices.phrasing.drafting.gan import drafter  # noqa: E402
 from notices.phrasing.drafting.gan.model import Model  # noqa: E402
+from notices.phrasing.drafting.gan.training import Training  # noqa: E402
 
 
 def quietly(*_):
@@ -16,17 +17,20 @@ def quietly(*_):
 
 @pytest.mark.parametrize("variant", recipes.GENERATORS + recipes.TRANSFERS, ids=lambda variant: variant.name)
 def test_each_variant_trains_the_parts_that_it_names_and_no_others(variant, tiny, few_pairs, tmp_path):
-    settings, losses = replace(tiny, epochs=3), []
-    before = Model(few_pairs, variant, settings).state_dict()
-    model, _ = training.train(
-        few_pairs, variant, settings, folder=tmp_path, progress=lambda _, __, loss: losses.append(loss)
-    )
+    settings, losses = replace(tiny, epochs=6, reader_epochs=1), {}
+
+    def note(name, epoch, _, loss):
+        losses[name, epoch] = loss
+
+    before = Model(few_pairs, variant, settings, meaning=32).state_dict()
+    model = Training(few_pairs, settings, folder=tmp_path, progress=note).model(variant)
 
     def learned(part):
         weights = model.state_dict().items()
         return any(not torch.equal(after, before[name]) for name, after in weights if name.startswith(part))
 
-    assert losses[-1] < losses[0]
+    assert losses[variant.name, 3] < losses[variant.name, 1]
+    assert (("Reader", 1) in losses) == variant.tuned
     assert all(map(learned, ["encoder", "decoders.0", "generator.layers", "critic"]))
     assert learned("generator.noise") == variant.mixture
     assert learned("generator.condition.broad") == (variant.levels >= 1)
@@ -36,27 +40,40 @@ def test_each_variant_trains_the_parts_that_it_names_and_no_others(variant, tiny
     assert learned("form_guesser") == (variant.transfer == "unaligned")
 
 
-def test_an_interrupted_training_resumes_to_the_very_same_weights(tiny, few_pairs, tmp_path):
-    settings, epochs = replace(tiny, epochs=8), []
+@pytest.mark.parametrize("stop", [("Reader", 2), (recipes.FULL.name, 3), (recipes.ALIGNED.name, 1)])
+def test_an_interrupted_training_resumes_to_the_very_same_weights(stop, tiny, few_pairs, tmp_path):
+    settings, trained = replace(tiny, epochs=4, reader_epochs=3), []
 
-    def interrupt(_, epoch, __):
-        if epoch == 7:
-            raise KeyboardInterrupt
+    def note(name, epoch, _, loss):
+        if loss is not None:
+            trained.append((name, epoch))
+            if trained[-1] == stop:
+                raise KeyboardInterrupt
 
     def train(folder, progress):
         return drafter.train(pairs=few_pairs, settings=settings, folder=tmp_path / folder, progress=progress)
 
     with pytest.raises(KeyboardInterrupt):
-        train("resumed", interrupt)
-    resumed = train("resumed", lambda _, epoch, __: epochs.append(epoch))
-    assert epochs[:4] == [6, 7, 8, 1]
+        train("resumed", note)
+    resumed = train("resumed", note)
+    assert len(trained) == len(set(trained)) == 3 + 4 + 2
     assert resumed.name == train("whole", quietly).name
     assert [path.name for path in (tmp_path / "resumed").iterdir()] == [recipes.WEIGHTS]
 
 
 def test_a_checkpoint_is_not_resumed_under_another_seed_or_corpus(tiny, few_pairs, tmp_path):
-    runs = [(few_pairs, tiny), (few_pairs, replace(tiny, seed=1)), (few_pairs[1:], tiny)]
-    assert len({training.checkpoint_path(tmp_path, pairs, recipes.FULL, run) for pairs, run in runs}) == 3
+    settings = replace(tiny, reader_epochs=1)
+    runs = [(few_pairs, settings), (few_pairs, replace(settings, seed=1)), (few_pairs[1:], settings)]
+    readers = [Training(*run, folder=tmp_path, progress=quietly).reader for run in runs]
+    assert len({reader.directions.sum().item() for reader in readers}) == 3
+
+
+def test_the_aligned_model_keeps_the_reason_without_being_told_it(trained_folder, few_pairs):
+    trained, reasons = drafter.load(trained_folder), {pair.action: pair.specific for pair in few_pairs}
+    reading = trained.reader.read([pair.education for pair in few_pairs])
+    written = trained.rewriter.transfer(reading, to="action")
+    kept = [reasons.get(text) == pair.specific for (text, _), pair in zip(written, few_pairs, strict=True)]
+    assert sum(kept) / len(kept) > 0.9
 
 
 def test_the_full_model_writes_about_the_asked_reason_before_any_filter(trained_folder, few_pairs):

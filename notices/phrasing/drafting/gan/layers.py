@@ -8,12 +8,8 @@ from notices.phrasing.drafting import corpus
 from notices.phrasing.drafting.gan.vocabulary import (
     BROAD,
     DIRECTION,
-    END,
     FORM,
-    PAD,
     SPECIFIC,
-    START,
-    UNKNOWN,
     Vocabulary,
 )
 from notices.phrasing.drafting.recipes import Settings
@@ -31,68 +27,28 @@ def perceptron(inputs: int, width: int, outputs: int) -> nn.Sequential:
     )
 
 
-def _loud(codes: Tensor) -> Tensor:
+def loud(codes: Tensor) -> Tensor:
     """A unit vector's entries are too small to be heard beside a layer's other inputs."""
     return codes * codes.shape[1] ** 0.5
 
 
-def _embedding(words: int, settings: Settings) -> nn.Embedding:
-    embedding = nn.Embedding(words, settings.embedding)
-    nn.init.uniform_(embedding.weight, -0.1, 0.1)
-    return embedding
-
-
 class Encoder(nn.Module):
-    """Reads only the words, unless it is `told` each sentence's label too."""
+    """One part of a code holds the sentence's reason, and a small part holds its details.
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings, *, told: bool) -> None:
+    Left to mix the two, a decoder answers an unseen sentence with a known one about something else.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings, *, meaning: int, tuned: bool) -> None:
         super().__init__()
-        self.embedding = _embedding(len(vocabulary.words), settings)
-        self.lstm = nn.LSTM(settings.embedding, settings.hidden, batch_first=True)
-        self.condition = Condition(vocabulary, levels=2) if told else None
-        self.output = nn.Linear(settings.embedding + settings.hidden + 2 * CONDITION * told, settings.code)
+        # A reader that was not tuned knows no reasons, so all of the code goes to the details.
+        detail = settings.detail if tuned else settings.code
+        self.reason = nn.Embedding(len(vocabulary.specific), settings.code - detail)
         # Uncentred codes start out all alike, and the decoder then learns to do without them.
-        self.spread = nn.BatchNorm1d(settings.code, affine=False)
+        self.detail = nn.Sequential(nn.Linear(meaning, detail), nn.BatchNorm1d(detail, affine=False))
 
-    def forward(self, sentences: Tensor, labels: Tensor) -> Tensor:
-        embedded, present = self.embedding(sentences), (sentences != PAD).unsqueeze(2)
-        # On so few sentences an LSTM alone learns arbitrary codes. The bag of words keeps like with like.
-        parts = [(part * present).sum(1) / present.sum(1) for part in (embedded, self.lstm(embedded)[0])]
-        if self.condition:
-            parts.append(self.condition(labels))
-        return functional.normalize(self.spread(self.output(torch.cat(parts, 1))))
-
-
-class Decoder(nn.Module):
-    def __init__(self, words: int, settings: Settings) -> None:
-        super().__init__()
-        self.embedding = _embedding(words, settings)
-        self.lstm = nn.LSTM(settings.embedding + settings.code, settings.hidden, batch_first=True)
-        self.output = nn.Linear(settings.hidden, words)
-
-    def loss(self, codes: Tensor, sentences: Tensor) -> Tensor:
-        """Cross-entropy for each word of `sentences`, given its code and the words before it."""
-        states, _ = self.lstm(self._inputs(codes, functional.pad(sentences[:, :-1], (1, 0), value=START)))
-        written = sentences != PAD
-        return functional.cross_entropy(self.output(states[written]), sentences[written])
-
-    def write(self, codes: Tensor) -> tuple[Tensor, Tensor]:
-        """The likeliest word at each step, and each sentence's log-probability."""
-        written, state = [torch.full((len(codes), 1), START)], None
-        likelihood, ended = torch.zeros(len(codes)), torch.zeros(len(codes), dtype=torch.bool)
-        while len(written) <= corpus.MAX_WORDS and not ended.all():
-            states, state = self.lstm(self._inputs(codes, written[-1]), state)
-            scores = self.output(states[:, 0])
-            scores[:, [PAD, START, UNKNOWN]] = -torch.inf
-            best, word = scores.log_softmax(1).max(1)
-            likelihood += best.masked_fill(ended, 0)
-            ended |= word == END
-            written.append(word.unsqueeze(1))
-        return torch.cat(written[1:], 1), likelihood
-
-    def _inputs(self, codes: Tensor, previous: Tensor) -> Tensor:
-        repeated = _loud(codes).unsqueeze(1).expand(-1, previous.shape[1], -1)
-        return torch.cat([self.embedding(previous), repeated], 2)
+    def forward(self, reasons: Tensor, details: Tensor) -> Tensor:
+        parts = [self.reason(reasons), self.detail(loud(details))]
+        return functional.normalize(torch.cat([functional.normalize(part) for part in parts], 1))
 
 
 class Noise(nn.Module):
@@ -163,7 +119,7 @@ class Critic(nn.Module):
 
     def forward(self, codes: Tensor, labels: Tensor) -> Tensor:
         condition = self.condition(labels)
-        realism = self.layers(torch.cat([_loud(codes), condition], 1)).squeeze(1)
+        realism = self.layers(torch.cat([loud(codes), condition], 1)).squeeze(1)
         return realism + (self.projection(condition) * codes).sum(1)
 
 
@@ -178,7 +134,7 @@ class Labeler(nn.Module):
         self.output = nn.Linear(settings.code, sum(self.sizes.values()))
 
     def loss(self, codes: Tensor, labels: Tensor) -> Tensor:
-        scores = self.output(_loud(codes)).split(list(self.sizes.values()), 1)
+        scores = self.output(loud(codes)).split(list(self.sizes.values()), 1)
         parts = zip(self.sizes, scores, strict=True)
         return torch.stack(
             [functional.cross_entropy(part, labels[:, column]) for column, part in parts]

@@ -1,28 +1,28 @@
-"""Shows how far training has come: bars on a terminal, and a line now and then in a log."""
+"""Shows how far training has come: bars on a terminal, and a line for each epoch in a log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress as Bars
-from rich.progress import TaskID
+from rich.progress import TaskID, TimeElapsedColumn
 
-from notices.phrasing.drafting.gan.training import CHECKPOINT_EPOCHS, Progress
-from notices.phrasing.drafting.recipes import Variant
+from notices.phrasing.drafting.gan.training import Progress
 
 
 @contextmanager
-def shown(epochs: int) -> Iterator[Progress]:
+def shown() -> Iterator[Progress]:
     console = Console(stderr=True, highlight=False)
-    tasks: dict[Variant, TaskID] = {}
-    with Bars(console=console, disable=not console.is_terminal) as bars:
+    tasks: dict[str, TaskID] = {}
+    columns = (*Bars.get_default_columns(), TimeElapsedColumn())
+    with Bars(*columns, console=console, disable=not console.is_terminal) as bars:
 
-        def show(variant: Variant, epoch: int, loss: float) -> None:
-            line = f"{variant.name}: epoch {epoch} of {epochs}, loss {loss:.2f}"
-            if variant not in tasks:
-                tasks[variant] = bars.add_task(line, total=epochs)
-            bars.update(tasks[variant], description=line, completed=epoch)
-            if not console.is_terminal and epoch % CHECKPOINT_EPOCHS == 0:
+        def show(name: str, epoch: int, epochs: int, loss: float | None) -> None:
+            line = f"{name}: {epoch} of {epochs} epochs" + ("" if loss is None else f", loss {loss:.2f}")
+            if name not in tasks:
+                tasks[name] = bars.add_task(line, total=epochs)
+            bars.update(tasks[name], description=line, completed=epoch)
+            if not console.is_terminal:
                 console.print(line)
 
         yield show

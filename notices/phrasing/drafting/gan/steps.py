@@ -1,6 +1,7 @@
 """One epoch of training: the autoencoder, the critic and the generator take turns on each batch."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from itertools import chain
 
 import torch
@@ -9,21 +10,27 @@ from torch.nn import functional
 
 from notices.phrasing.drafting import corpus
 from notices.phrasing.drafting.corpus import Pair
+from notices.phrasing.drafting.gan.batches import of_like_length
 from notices.phrasing.drafting.gan.model import Model, jitter
-from notices.phrasing.drafting.gan.vocabulary import END, FORM, PAD, UNKNOWN
+from notices.phrasing.drafting.gan.reader import Reading
+from notices.phrasing.drafting.gan.vocabulary import FORM, PAD
 
 GRADIENT_PENALTY = 1.0
 REGULARISATION = 0.01  # how hard the critic pulls the encoder toward the generator
-LABELER = 1.0  # for the encoder
-GUIDANCE = 0.06  # the labeler's and the anti-labeler's weight for the generator
+LABELER = 0.3  # for the encoder
+GUIDANCE = 0.015  # the labeler's and the anti-labeler's weight for the generator
 FORM_CONFUSION = 1.0
 SPREAD = 0.01
 
 
 class Trainer:
-    def __init__(self, model: Model, pairs: Sequence[Pair]) -> None:
+    def __init__(self, model: Model, pairs: Sequence[Pair], reading: Reading) -> None:
         self.model, self.settings, self.variant = model, model.settings, model.variant
+        self.name = self.variant.name
+        # An aligned epoch teaches every sentence twice: from its own code, and from its partner's.
+        self.epochs = math.ceil(self.settings.epochs / (2 if self.variant.transfer == "aligned" else 1))
         self.sentences, self.labels = model.vocabulary.tensors(corpus.sentences(pairs))
+        self.reading = reading
         self.random = torch.Generator()
         self.optimizers = {
             "autoencoder": _adam([model.encoder, model.decoders, model.labeler], momentum=0.9),
@@ -34,18 +41,18 @@ class Trainer:
     def run_epoch(self, epoch: int) -> float:
         """Returns the mean reconstruction loss. An epoch has its own seed, so a resumed run is exact."""
         settings = self.settings
-        self.random.manual_seed(settings.seed * 1_000_003 + epoch)
-        remaining = 1 - epoch / settings.epochs
+        self.random.manual_seed(settings.epoch_seed(epoch))
+        remaining = 1 - epoch / self.epochs
         # The codes settle first, which leaves the generator a steadier target for its last epochs.
         self._set_rate("autoencoder", settings.autoencoder_rate * min(1, 2.5 * remaining) ** 1.5)
         for name in ("adversaries", "generator"):
             self._set_rate(name, settings.adversarial_rate * min(1, 4 * remaining))
 
         with torch.no_grad():
-            codes = self.model.encoder(self.sentences, self.labels)
+            codes = self.model.encoder(*self.reading)
         losses = []
         self.model.train()
-        for batch in self._batches():
+        for batch in of_like_length((self.sentences != PAD).sum(1), settings.batch, self.random):
             losses.append(self._autoencoder_step(batch))
             for _ in range(1 if self.variant.transfer else settings.rounds):
                 for _ in range(settings.critic_steps):
@@ -56,10 +63,9 @@ class Trainer:
         return sum(losses) / len(losses)
 
     def _autoencoder_step(self, batch: Tensor) -> float:
-        model, labels, sentences = self.model, self.labels[batch], self._trimmed(batch)
-        # Hiding words teaches the encoder to place like sentences together, and to read past unknown words.
-        hidden = torch.rand(sentences.shape, generator=self.random) < self.settings.word_dropout
-        codes = model.encoder(sentences.masked_fill(hidden & (sentences > END), UNKNOWN), labels)
+        model, labels = self.model, self.labels[batch]
+        details = jitter(self.reading.details[batch], self.settings.meaning_noise, self.random)
+        codes = model.encoder(self.reading.reasons[batch], details)
         noisy = jitter(codes, self.settings.code_noise, self.random)
 
         reconstruction = self._reconstruction(noisy, batch)
@@ -108,13 +114,6 @@ class Trainer:
             loss = loss + GUIDANCE * model.labeler.loss(fake, labels)
             loss = loss - GUIDANCE * remaining * model.anti_labeler.loss(fake, labels)
         self._descend("generator", loss)
-
-    def _batches(self) -> Iterator[Tensor]:
-        """Sentences of roughly one length go together, which saves a third of the work on padding."""
-        lengths = (self.sentences != PAD).sum(1)
-        order = (lengths + 4 * torch.rand(len(lengths), generator=self.random)).argsort(stable=True)
-        batches = order.tensor_split(-(-len(order) // self.settings.batch))
-        return (batches[index] for index in torch.randperm(len(batches), generator=self.random))
 
     def _draw(self) -> Tensor:
         return torch.randint(len(self.sentences), (self.settings.batch,), generator=self.random)

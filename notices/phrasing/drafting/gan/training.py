@@ -1,61 +1,89 @@
-"""Trains one model to the end, keeping a checkpoint from which an interrupted run goes on exactly."""
+"""Trains models to the end, keeping checkpoints from which an interrupted run goes on exactly."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from notices.phrasing.drafting import recipes
+from notices.phrasing.drafting import corpus, recipes
 from notices.phrasing.drafting.corpus import Pair
 from notices.phrasing.drafting.gan.files import save_tensors
 from notices.phrasing.drafting.gan.model import Model
+from notices.phrasing.drafting.gan.reader import Reader, Reading
 from notices.phrasing.drafting.gan.steps import Trainer
+from notices.phrasing.drafting.gan.tuning import Tuner
 from notices.phrasing.drafting.recipes import Settings, Variant
 
-CHECKPOINT_EPOCHS = 5
-
-# Called with the variant, the epochs done and the last reconstruction loss.
-Progress = Callable[[Variant, int, float], None]
+# Called with the model's name, the epochs done, all its epochs, and the last loss if there is one yet.
+Progress = Callable[[str, int, int, float | None], None]
 
 
-def checkpoint_path(folder: Path, pairs: Sequence[Pair], variant: Variant, settings: Settings) -> Path:
-    """Named after all that shapes the run, so that no run resumes another's work."""
-    return folder / f"checkpoint-{recipes.fingerprint(pairs, variant, settings)}.safetensors"
+class Training:
+    """The models of one corpus and one choice of settings, with their checkpoints in `folder`."""
 
+    def __init__(
+        self, pairs: Sequence[Pair], settings: Settings, *, folder: Path, progress: Progress
+    ) -> None:
+        self.pairs, self.settings, self.folder, self.progress = pairs, settings, folder, progress
+        self.checkpoints: list[Path] = []
+        self.seconds = 0.0  # of CPU time in epochs, over all sittings
+        self._readings: dict[bool, Reading] = {}
+        # Sums split over threads round differently, so the weights would depend on the machine's cores.
+        torch.set_num_threads(1)
 
-def train(
-    pairs: Sequence[Pair], variant: Variant, settings: Settings, *, folder: Path, progress: Progress
-) -> tuple[Model, float]:
-    """The trained model, and the CPU seconds that it took over all sittings."""
-    # Sums split over threads round differently, and layers this small gain little from more.
-    torch.set_num_threads(1)
-    trainer = Trainer(Model(pairs, variant, settings), pairs)
-    path = checkpoint_path(folder, pairs, variant, settings)
-    done, seconds = _restore(trainer, path) if path.exists() else (0, 0.0)
-    for epoch in range(done + 1, settings.epochs + 1):
-        started = time.process_time()
-        loss = trainer.run_epoch(epoch - 1)
-        seconds += time.process_time() - started
-        if epoch % CHECKPOINT_EPOCHS == 0 or epoch == settings.epochs:
+    @cached_property
+    def untuned_reader(self) -> Reader:
+        return Reader.pretrained(self.settings.reader, sorted({pair.specific for pair in self.pairs}))
+
+    @cached_property
+    def reader(self) -> Reader:
+        tuner = Tuner(deepcopy(self.untuned_reader), self.pairs, self.settings)
+        self._finish(tuner)
+        return tuner.model
+
+    def reader_for(self, variant: Variant) -> Reader:
+        return self.reader if variant.tuned else self.untuned_reader
+
+    def model(self, variant: Variant) -> Model:
+        reader = self.reader_for(variant)
+        if variant.tuned not in self._readings:
+            self._readings[variant.tuned] = reader.read([text for text, _ in corpus.sentences(self.pairs)])
+        model = Model(self.pairs, variant, self.settings, meaning=reader.size)
+        self._finish(Trainer(model, self.pairs, self._readings[variant.tuned]))
+        return model
+
+    def _finish(self, trainer: Trainer | Tuner) -> None:
+        # Named after all that shapes the run, so that no run resumes another's work.
+        name = recipes.fingerprint(self.pairs, trainer.name, self.settings)
+        path = self.folder / f"checkpoint-{name}.safetensors"
+        done, seconds = _restore(trainer, path) if path.exists() else (0, 0.0)
+        self.progress(trainer.name, done, trainer.epochs, None)
+        for epoch in range(done + 1, trainer.epochs + 1):
+            started = time.process_time()
+            loss = trainer.run_epoch(epoch - 1)
+            seconds += time.process_time() - started
             _save(trainer, path, epoch, seconds)
-        progress(variant, epoch, loss)
-    return trainer.model, seconds
+            self.progress(trainer.name, epoch, trainer.epochs, loss)
+        self.checkpoints.append(path)
+        self.seconds += seconds
 
 
-def _save(trainer: Trainer, path: Path, epoch: int, seconds: float) -> None:
+def _save(trainer: Trainer | Tuner, path: Path, epoch: int, seconds: float) -> None:
     tensors = {f"model/{name}": tensor for name, tensor in trainer.model.state_dict().items()}
-    if epoch < trainer.settings.epochs:
+    if epoch < trainer.epochs:
         for owner, optimizer in trainer.optimizers.items():
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{owner}/{index}/{name}": tensor for name, tensor in state.items()}
     save_tensors(path, tensors, {"epoch": str(epoch), "seconds": str(seconds)})
 
 
-def _restore(trainer: Trainer, path: Path) -> tuple[int, float]:
+def _restore(trainer: Trainer | Tuner, path: Path) -> tuple[int, float]:
     weights = {}
     states: dict[str, dict[int, dict[str, torch.Tensor]]] = defaultdict(lambda: defaultdict(dict))
     for key, tensor in load_file(path).items():

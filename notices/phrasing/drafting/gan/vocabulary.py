@@ -1,5 +1,6 @@
 """Numbers the words and the labels of a corpus."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
@@ -10,15 +11,16 @@ from torch.nn.utils.rnn import pad_sequence
 from notices.phrasing.drafting import corpus, words
 from notices.phrasing.drafting.corpus import Label, Pair, Sentence
 
-PAD, START, END, UNKNOWN = range(4)
+PAD, START, END = range(3)
 # The columns of a tensor of labels.
 BROAD, SPECIFIC, DIRECTION, FORM = range(4)
 
 
 class Vocabulary:
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        seen = {word for sentence in corpus.sentences(pairs) for word in words.split(sentence.text)}
-        self.words = ["<pad>", "<start>", "<end>", "<unknown>", *sorted(seen)]
+        seen = Counter(word for sentence in corpus.sentences(pairs) for word in words.split(sentence.text))
+        # The commonest come first, as the decoder's output layer requires.
+        self.words = ["<pad>", "<start>", "<end>", *(word for word, _ in seen.most_common())]
         self.broad = sorted({pair.broad for pair in pairs})
         self.specific = sorted({pair.specific for pair in pairs})
         self._numbers = {word: number for number, word in enumerate(self.words)}
@@ -26,8 +28,7 @@ class Vocabulary:
     def tensors(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
         """The sentences' words, padded to one length, and their labels."""
         rows = [
-            torch.tensor([*(self._numbers.get(word, UNKNOWN) for word in words.split(text)), END])
-            for text, _ in sentences
+            torch.tensor([*(self._numbers[word] for word in words.split(text)), END]) for text, _ in sentences
         ]
         labels = self.labels(label for _, label in sentences)
         return pad_sequence(rows, batch_first=True, padding_value=PAD), labels

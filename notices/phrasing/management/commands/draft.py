@@ -40,7 +40,15 @@ class Command(commands.Command):
             "--train", action="store_true", help="Train, or resume an interrupted training."
         )
         training.add_argument("--corpus", type=Path, metavar="FILE", help="In place of the bundled corpus.")
-        training.add_argument("--epochs", type=int, default=recipes.Settings.epochs)
+        training.add_argument(
+            "--reader",
+            default=recipes.READER,
+            metavar="FOLDER",
+            help="A copy of the pretrained sentence encoder, or another's name (default: %(default)s).",
+        )
+        training.add_argument(
+            "--epochs", type=int, default=recipes.Settings.epochs, help="(default: %(default)s)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         asked = options["text"] is not None or options["reason"] or options["to"]
@@ -54,7 +62,7 @@ class Command(commands.Command):
 
     def _train(self, folder: Path, approved: list[Wording], options: dict[str, Any]) -> None:
         if not recipes.installed():
-            raise Refused('Training needs PyTorch. In the project\'s folder, run: pip install ".[drafting]"')
+            raise Refused('Training needs an extra. In the project\'s folder, run: pip install ".[drafting]"')
         if options["epochs"] < 1:
             raise Refused("Train for one epoch or more.")
         from notices.phrasing.drafting.gan import drafter, progress
@@ -63,8 +71,8 @@ class Command(commands.Command):
         own = list(_pairs(approved))
         if options["creditor"]:
             self.stdout.write(f"Learning from {len(own):,} of the creditor's approved phrases too.")
-        chosen = recipes.Settings(epochs=options["epochs"], seed=options["seed"])
-        with progress.shown(chosen.epochs) as show:
+        chosen = recipes.Settings(epochs=options["epochs"], seed=options["seed"], reader=options["reader"])
+        with progress.shown() as show:
             trained = drafter.train(pairs=[*pairs, *own], settings=chosen, folder=folder, progress=show)
         self.stdout.write(f"Trained “{trained.name}” on {len(trained.pairs):,} pairs. It is in {folder}.")
 
