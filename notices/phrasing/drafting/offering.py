@@ -1,6 +1,7 @@
 """The two things that the editor and `draft` ask for: new sentences, and a sentence in the other form."""
 
 import random
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -14,7 +15,6 @@ from notices.phrasing.drafting.corpus import Form, Label, Sentence
 
 if TYPE_CHECKING:
     from notices.phrasing.drafting.gan.drafter import Drafter
-    from notices.phrasing.drafting.gan.model import Written
     from notices.phrasing.drafting.gan.reader import Reader
     from notices.phrasing.drafting.screening import Screen
 
@@ -50,7 +50,11 @@ def suggest(
     request = _Request(reason, form, situation, existing, count, folder)
     if request.drafter and request.labels:
         written = request.drafter.writer.generate(list(islice(cycle(request.labels), SAMPLES)), seed=seed)
-        if offer := request.from_generator(written):
+        # Sentences that the model wrote most often, and most surely, come first.
+        weight: defaultdict[str, float] = defaultdict(float)
+        for text, probability in written:
+            weight[text] += probability
+        if offer := request.from_generator(sorted(weight, key=weight.__getitem__, reverse=True)):
             return offer
     return request.from_corpus(reason_name or reason.replace("_", " "), shuffle=random.Random(seed))
 
@@ -82,7 +86,7 @@ def transfer(
     if request.drafter and request.labels:
         reading = request.drafter.reader.read(words.sentences(text), about=request.reason)
         written = request.drafter.rewriter.vary(reading, to=to, count=SAMPLES, seed=seed)
-        if offer := request.from_generator(written):
+        if offer := request.from_generator(candidate.text for candidate in written):
             return offer
     return request.from_corpus(text)
 
@@ -132,14 +136,9 @@ class _Request:
         if self.situation != "any":
             self.notes.append(f"Like the text, the candidates may be true only of {self.situation} values.")
 
-    def from_generator(self, written: Sequence["Written"]) -> Suggestions | None:
+    def from_generator(self, texts: Iterable[str]) -> Suggestions | None:
         assert self.drafter
-        # Sentences that the model wrote most often, and most surely, come first.
-        weight: dict[str, float] = {}
-        for text, probability in written:
-            weight[text] = weight.get(text, 0) + probability
-        fluent = filter(self.screen.fluent, sorted(weight, key=weight.__getitem__, reverse=True))
-        candidates = self._first(self._classified(fluent))
+        candidates = self._first(self._classified(filter(self.screen.fluent, texts)))
         return Suggestions(candidates, self.drafter.name, " ".join(self.notes)) if candidates else None
 
     def from_corpus(self, query: str, *, shuffle: random.Random | None = None) -> Suggestions:

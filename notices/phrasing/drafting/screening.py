@@ -55,7 +55,10 @@ class Screen:
         return self.classify([text])[0].direction
 
     def fluent(self, text: str) -> bool:
-        return self._runs.issuperset(_runs(text))
+        pairs = words.runs(words.plain(text), 2)
+        # A splice can loop back on itself, as in "A down payment is the part of the down payment."
+        loops = len(set(pairs)) < len(pairs) and words.plain(text) not in self.written_for
+        return self._runs.issuperset(_runs(text)) and not loops
 
     def nearest(self, text: str, form: Form) -> list[tuple[Sentence, float]]:
         """Every sentence of this form with its pair's likeness to `text`, from 1 down to 0."""

@@ -113,10 +113,11 @@ def test_a_bad_request_is_refused_with_the_cause(tmp_path, text, changes, cause)
         transfer(tmp_path, text, **changes)
 
 
-def test_a_spliced_sentence_is_fluent_only_if_its_seam_is_in_the_corpus():
+def test_a_spliced_sentence_is_fluent_only_if_its_seam_is_in_the_corpus_and_it_does_not_loop():
     screen = screen_for(corpus.bundled())
     assert screen.fluent("Low income weighed against this request.")
     assert not screen.fluent("Low income weighed against this request back.")
+    assert not screen.fluent("A down payment is the part of the down payment.")
 
 
 def test_importing_the_package_loads_nothing_heavy():
