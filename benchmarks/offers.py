@@ -52,8 +52,8 @@ def main() -> None:
     new = [text for offer in offers for text in offer.candidates if words.plain(text) not in known]
     print(
         f"{fmean(len(offer.candidates) for offer in offers):.2f} candidates an answer, in a median of "
-        f"{median(seconds):.1f} CPU seconds. {sum(bool(offer.note) for offer in offers)} answers fell back on "
-        f"the corpus. {len(new)} candidates are not in it:",
+        f"{median(seconds):.1f} CPU seconds. {sum(bool(offer.note) for offer in offers)} answers fell back "
+        f"on the corpus. {len(new)} candidates are not in it:",
         *new,
         sep="\n",
         file=sys.stderr,
