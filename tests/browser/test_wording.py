@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from notices.core import approvals
 from notices.core.models import Proposal
 from notices.phrasing import drafting
-from notices.phrasing.models import Phrase, Wording
+from notices.phrasing.models import Phrase, Wording, WordingRequest
 from tests.lender import pdf_text, statements, unscored
 
 
@@ -57,3 +57,18 @@ def test_a_suggestion_goes_through_approval_into_a_notice(
     approve_as_another(tab, lender)
     assert Wording.current(phrase, lender.now).origin.startswith(generator)
     assert sentence in pdf_text(lender.decide(unscored(reasons=["savings"])).status.letter.pdf)
+
+
+def test_a_draft_names_the_generator_of_each_box_and_says_that_it_was_edited(tab, lender):
+    phrase, page = lender.word("savings", "Amount of savings").phrase, tab.page
+    tab.sign_in(lender.officer)
+    tab.open("phrase", "sample", phrase.pk)
+    for place, part in enumerate(drafting.FORMS):
+        page.get_by_role("button", name="Suggest wording").nth(place).click()
+        expect(page.get_by_text("Writing candidates")).to_be_visible()
+        lender.work()
+        page.locator(f"#candidates-{part}").get_by_role("button", name="Use this").first.click()
+        WordingRequest.objects.filter(form=part).update(generator=f"Writer of {part}")
+    page.get_by_label("What to do").fill("Add to your savings.")
+    tab.press("Save draft")
+    expect(page.get_by_role("main")).to_contain_text("Origin: Writer of education; Writer of action, edited")

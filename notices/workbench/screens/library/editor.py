@@ -15,7 +15,7 @@ from notices.core.models import Proposal
 from notices.core.rights import Right, may
 from notices.letters.samples import sample_letter, sample_policy
 from notices.letters.touched import Touched, touched_by
-from notices.phrasing import coverage, library, placeholders
+from notices.phrasing import coverage, library, origins, placeholders
 from notices.phrasing.coverage import PARTS, Entry
 from notices.phrasing.models import FieldMapping, Phrase, Wording, WordingRequest
 from notices.workbench.pages import confirm, done, page, posted, refusals
@@ -24,7 +24,6 @@ from notices.workbench.routing import Visit, link, screen
 from notices.workbench.screens.library.grid import MARKS
 
 LABELS = {"statement": "Statement", "education": "Why it matters", "action": "What to do", "target": "Target"}
-EDITED = ", edited"
 
 
 class PartField(forms.CharField):
@@ -53,7 +52,9 @@ class WordingForm(forms.Form):
         help_text="Leave empty to take effect on approval.",
     )
     opened = forms.CharField(required=False, widget=forms.HiddenInput)  # what the author started from
-    suggestion = forms.IntegerField(required=False, widget=forms.HiddenInput)  # a WordingRequest
+    # The WordingRequest whose candidate was put into each box.
+    education_request = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    action_request = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: Visit, **options: Any) -> None:
         super().__init__(posted(request), **options)
@@ -182,7 +183,7 @@ def _save(request: Visit, form: WordingForm, entry: Entry) -> HttpResponse:
         now=request.now,
         submit=submit,
         effective_at=form.effective_at,
-        origin=_origin(form, entry, reworded),
+        origin=origins.origin_of(texts=texts, start=start, used=_requests_used(form, phrase)),
         **texts,
     )
     if submit:
@@ -190,13 +191,9 @@ def _save(request: Visit, form: WordingForm, entry: Entry) -> HttpResponse:
     return done(request, "The draft is saved.", "phrase", proposal.subject_id)
 
 
-def _origin(form: WordingForm, entry: Entry, reworded: bool) -> str:
-    """Where the words came from. Editing generated words does not hide that they were generated."""
-    asked = WordingRequest.objects.filter(pk=form.cleaned_data["suggestion"], reason=entry.phrase.reason)
-    if generator := asked.values_list("generator", flat=True).first():
-        return generator
-    origin = entry.newest.origin if entry.newest else ""
-    return origin.removesuffix(EDITED)[: 100 - len(EDITED)] + EDITED if origin and reworded else origin
+def _requests_used(form: WordingForm, phrase: Phrase) -> list[WordingRequest]:
+    named = [form.cleaned_data[f"{part}_request"] for part in WordingRequest.Form.values]
+    return list(WordingRequest.objects.filter(pk__in=named, reason=phrase.reason).order_by("pk"))
 
 
 def _entry(request: Visit, phrase: Phrase) -> Entry:

@@ -5,7 +5,7 @@ document.addEventListener("click", ({ target }) => {
   if (!sentence) return;
   const { elements } = target.form;
   elements[part].value = sentence;
-  elements.suggestion.value = request;
+  elements[`${part}_request`].value = request;
   elements[part].dispatchEvent(new Event("input", { bubbles: true }));
   elements[part].focus();
 });
