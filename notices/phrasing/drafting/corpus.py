@@ -110,14 +110,17 @@ def other(form: Form) -> Form:
 
 
 def read(path: Path) -> tuple[Pair, ...]:
-    """Read CSV, Excel or JSON Lines. The `direction` column may be left out."""
+    """Read CSV, Excel or JSON Lines. The `direction` column may be left out.
+
+    Labels are put in lower case, as the library's reason codes are.
+    """
     table = tables.read(path, expect=_REQUIRED)
     if missing := sorted(set(_REQUIRED) - {tables.key(column) for column in table.columns}):
         raise Refused(f"{path.name} needs these columns: {', '.join(missing)}.")
     pairs: list[Pair] = []
     for row in table:
-        cells = {column: str(row.cells.get(column) or "") for column in Pair._fields}
-        pair = Pair(**cells | {"direction": cells["direction"].lower() or "any"})
+        broad, specific, direction, *texts = (tables.as_text(row.cells.get(name)) for name in Pair._fields)
+        pair = Pair(broad.lower(), specific.lower(), direction.lower() or "any", *texts)
         if problem := row.problem or pair.problem():
             raise Refused(f"{path.name}, line {row.line}: {problem}")
         if len(pairs) == MAX_PAIRS:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from notices.core.errors import Refused
-from notices.phrasing import checks, starter
+from notices.phrasing import checks, placeholders, starter
 from notices.phrasing.drafting import corpus, recipes, words
 from notices.phrasing.drafting.corpus import Form, Label, Sentence
 
@@ -24,6 +24,7 @@ SAMPLES = 200
 RELATED = 0.25
 # The least probability at which a reason is read from a text.
 SURE = 0.4
+ORDINARY_VALUES = "The candidates assume an ordinary value, so check that yours is true in this situation."
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,12 @@ def transfer(
 
     An empty `reason` or `situation` is read from the text.
     """
-    if not words.plain(text):
-        raise Refused("Write a sentence to start from.")
     if len(text) > (limit := max(checks.MAX_LENGTH.values())):
         raise Refused(f"Shorten the text to {limit} characters or fewer. It has {len(text):,}.")
+    # Left in, "{value}" is read as a word, and the text as being about a property's value.
+    text = placeholders.PLACEHOLDER.sub("", text)
+    if not words.plain(text):
+        raise Refused("Write a sentence to start from.")
     request = _Request(reason, to, situation or "any", [*existing, text], count, folder)
     if not reason:
         request.read_reason_from(text)
@@ -111,7 +114,7 @@ class _Request:
         self.drafter, self.why_untrained = _drafter(folder)
         self.pairs = self.drafter.pairs if self.drafter else corpus.bundled()
         self.screen = screen_for(self.pairs)
-        self.notes: list[str] = []
+        self.notes = [] if situation in corpus.DIRECTIONS else [ORDINARY_VALUES]
 
     @property
     def labels(self) -> list[Label]:
@@ -143,18 +146,19 @@ class _Request:
 
     def from_corpus(self, query: str, *, shuffle: random.Random | None = None) -> Suggestions:
         near = self.screen.nearest(query, self.form)
+        texts = [text for (text, label), _ in near if self._wanted(label)]
+        if shuffle:
+            shuffle.shuffle(texts)
+        candidates, caution = self._first(self._classified(texts)), ""
         if self.reason in self.screen.broad:
-            texts = [text for (text, label), _ in near if self._wanted(label)]
-            if shuffle:
-                shuffle.shuffle(texts)
-            candidates = self._first(self._classified(texts))
             cause = self.why_untrained or "The generator wrote nothing new that passed the checks."
-            caution = ""
         else:
+            cause = f"The generator does not know the reason “{self.reason}”." if self.reason else ""
+        # A reason that was learned from the library alone has nothing to offer that the library lacks.
+        if not candidates:
             stand_in = self._stand_in(query, near)
             usable = Label(self.screen.broad.get(stand_in, ""), stand_in, "any", self.form)
             candidates = self._first(text for (text, label), _ in near if label == usable)
-            cause = f"The generator does not know the reason “{self.reason}”." if self.reason else ""
             caution = f"They were written for “{stand_in}”, so check that the one you choose is true here."
         found = ["These are the nearest corpus sentences.", caution]
         notes = [*self.notes, cause, *(found if candidates else ["No corpus sentence is left that fits."])]
@@ -162,11 +166,11 @@ class _Request:
         return Suggestions(candidates, name, " ".join(filter(None, notes)))
 
     def _stand_in(self, query: str, near: Sequence[tuple[Sentence, float]]) -> str:
-        """The corpus's reason that comes closest to one that it lacks, if any is close."""
+        """The corpus's reason that comes closest to one for which it has nothing, if any is close."""
         if self._starter:
             return corpus.STAND_INS.get(self.reason, "")
-        related = sorted({label.specific for (_, label), likeness in near if likeness >= RELATED})
-        return max(related, key=self._reader.likely_reasons(query).__getitem__, default="")
+        related = {label.specific for (_, label), likeness in near if likeness >= RELATED} - {self.reason}
+        return max(sorted(related), key=self._reader.likely_reasons(query).__getitem__, default="")
 
     @property
     def _reader(self) -> "Reader | Screen":

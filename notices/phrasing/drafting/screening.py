@@ -89,4 +89,6 @@ def _phrases(text: str) -> list[tuple[str, ...]]:
 
 
 def _runs(text: str) -> list[tuple[str, ...]]:
-    return words.runs(("", *words.split(text), ""), FLUENT_RUN)
+    marked = ("", *words.split(text), "")
+    # A text too short to hold a run, even an empty one, would otherwise pass as fluent.
+    return words.runs(marked, FLUENT_RUN) or [marked]

@@ -29,11 +29,27 @@ def test_candidates_are_printed_one_to_a_line_with_no_database(capsys):
         (["--to", "action"], "Give the text"),
         (["--reason", "zodiac"], "does not know the reason “zodiac”"),
         (["--reason", "income", "--seed", "-1"], "The seed must be"),
+        (["--reason", "income", "--corpus", "mine.csv"], "only with --train"),
     ],
 )
 def test_a_request_that_cannot_be_met_says_why(arguments, cause):
     with pytest.raises(CommandError, match=cause):
         call_command("draft", *arguments)
+
+
+def test_a_reason_is_found_whatever_its_case(capsys):
+    call_command("draft", "--reason", "Debt_To_Income")
+    assert "does not know" not in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("drafting_extra")
+def test_stopping_a_training_says_how_to_resume_it(monkeypatch):
+    def interrupt(**_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("notices.phrasing.drafting.gan.drafter.train", interrupt)
+    with pytest.raises(CommandError, match="same command resumes"):
+        call_command("draft", "--train")
 
 
 def test_training_without_the_extra_says_how_to_install_it(monkeypatch):

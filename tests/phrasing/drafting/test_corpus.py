@@ -64,6 +64,18 @@ def test_a_table_like_x_net_is_read_without_directions(tmp_path):
     assert corpus.read(path) == (Pair("job", "no job", "any", "Sadly, we saw no job.", "Find work."),)
 
 
+def test_labels_that_differ_only_in_case_are_one_label(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text(HEADER + "Job,No Job,LOW,No job.,Find work.\njob,no job,low,No pay.,Earn some.\n")
+    assert {pair[:3] for pair in corpus.read(path)} == {("job", "no job", "low")}
+
+
+def test_a_reason_may_be_numbered_zero(tmp_path):
+    path = tmp_path / "mine.jsonl"
+    path.write_text('{"broad": 1, "specific": 0, "education": "No job.", "action": "Find work."}\n')
+    assert corpus.read(path)[0][:2] == ("1", "0")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

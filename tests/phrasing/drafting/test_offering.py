@@ -120,6 +120,34 @@ def test_a_spliced_sentence_is_fluent_only_if_its_seam_is_in_the_corpus_and_it_d
     assert not screen.fluent("A down payment is the part of the down payment.")
 
 
+@pytest.mark.parametrize("text", ["", ".", "Income"])
+def test_a_scrap_from_a_barely_trained_model_is_not_fluent(text):
+    assert not screen_for(corpus.bundled()).fluent(text)
+
+
+def test_a_placeholder_is_not_read_as_a_word(tmp_path):
+    plain = transfer(tmp_path, "Your card balance is high.", reason="", situation="")
+    assert transfer(tmp_path, "Your card balance {value} is high.", reason="", situation="") == plain
+    with pytest.raises(Refused, match="Write a sentence"):
+        transfer(tmp_path, "{value}")
+
+
+@pytest.mark.parametrize("situation", ["blank", "special:-9"])
+def test_an_author_is_told_that_no_sentence_was_written_for_a_missing_value(tmp_path, situation):
+    assert "assume an ordinary value" in suggest(tmp_path, "income", situation=situation).note
+
+
+def test_a_reason_learned_from_the_library_alone_still_borrows_from_its_twin(tiny, few_pairs, tmp_path):
+    from notices.phrasing.drafting.gan import drafter
+
+    own = corpus.Pair("new_credit", "time_since_inquiry", "any", "Timing matters.", "Wait a while.")
+    settings = replace(tiny, epochs=1, reader_epochs=1)
+    drafter.train(pairs=[*few_pairs, own], settings=settings, folder=tmp_path, progress=lambda *_: None)
+    offer = suggest(tmp_path, own.specific, situation="any", existing=[own.action])
+    assert offer.candidates
+    assert "written for “recent_inquiries”" in offer.note
+
+
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, notices.phrasing.drafting; print({'torch', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from notices.core.errors import Refused
 from notices.phrasing.drafting import corpus, recipes
 
 torch = pytest.importorskip("torch", reason="the drafting extra (PyTorch) is not installed")
@@ -66,6 +67,17 @@ def test_a_checkpoint_is_not_resumed_under_another_seed_or_corpus(tiny, few_pair
     runs = [(few_pairs, settings), (few_pairs, replace(settings, seed=1)), (few_pairs[1:], settings)]
     readers = [Training(*run, folder=tmp_path, progress=quietly).reader for run in runs]
     assert len({reader.directions.sum().item() for reader in readers}) == 3
+
+
+def test_a_damaged_checkpoint_is_refused_by_name(tiny, few_pairs, tmp_path):
+    def train():
+        return Training(few_pairs, replace(tiny, reader_epochs=1), folder=tmp_path, progress=quietly).reader
+
+    train()
+    [checkpoint] = tmp_path.iterdir()
+    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    with pytest.raises(Refused, match=f"{checkpoint.name} is damaged"):
+        train()
 
 
 def test_the_aligned_model_keeps_the_reason_without_being_told_it(trained_folder, few_pairs):

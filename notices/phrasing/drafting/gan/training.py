@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 
+from notices.core.errors import Refused
 from notices.phrasing.drafting import corpus, recipes
 from notices.phrasing.drafting.corpus import Pair
 from notices.phrasing.drafting.gan.files import save_tensors
@@ -62,7 +63,10 @@ class Training:
         # Named after all that shapes the run, so that no run resumes another's work.
         name = recipes.fingerprint(self.pairs, trainer.name, self.settings)
         path = self.folder / f"checkpoint-{name}.safetensors"
-        done, seconds = _restore(trainer, path) if path.exists() else (0, 0.0)
+        try:
+            done, seconds = _restore(trainer, path) if path.exists() else (0, 0.0)
+        except (SafetensorError, RuntimeError) as error:
+            raise Refused(f"{path} is damaged, or from another version. Delete it and run again.") from error
         self.progress(trainer.name, done, trainer.epochs, None)
         for epoch in range(done + 1, trainer.epochs + 1):
             started = time.process_time()

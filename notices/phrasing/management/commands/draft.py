@@ -16,6 +16,8 @@ from notices.phrasing import drafting, starter
 from notices.phrasing.drafting import corpus, recipes, words
 from notices.phrasing.models import Wording
 
+TRAINING_DEFAULTS = {"corpus": None, "reader": recipes.READER, "epochs": recipes.Settings.epochs}
+
 
 class Command(commands.Command):
     help = "Trains the wording generator, or prints draft sentences for a reason or from another sentence."
@@ -24,7 +26,9 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("text", nargs="?", help="The sentence to turn into the form that --to names.")
         parser.add_argument("--to", choices=drafting.FORMS, help="The form to write (default: education).")
-        parser.add_argument("--reason", default="", metavar="CODE", help="Such as debt_to_income.")
+        parser.add_argument(
+            "--reason", type=str.lower, default="", metavar="CODE", help="Such as debt_to_income."
+        )
         parser.add_argument(
             "--situation", default="", help="any, high, low or blank (default: as the text, or any)."
         )
@@ -42,18 +46,18 @@ class Command(commands.Command):
         training.add_argument("--corpus", type=Path, metavar="FILE", help="In place of the bundled corpus.")
         training.add_argument(
             "--reader",
-            default=recipes.READER,
             metavar="FOLDER",
             help="A copy of the pretrained sentence encoder, or another's name (default: %(default)s).",
         )
-        training.add_argument(
-            "--epochs", type=int, default=recipes.Settings.epochs, help="(default: %(default)s)"
-        )
+        training.add_argument("--epochs", type=int, help="(default: %(default)s)")
+        parser.set_defaults(**TRAINING_DEFAULTS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         asked = options["text"] is not None or options["reason"] or options["to"]
         if options["train"] == bool(asked):
             raise Refused("Give one of these: --train, --reason CODE, or --to action (or education) TEXT.")
+        if asked and any(options[name] != default for name, default in TRAINING_DEFAULTS.items()):
+            raise Refused("--corpus, --reader and --epochs apply only with --train.")
         if not 0 <= options["seed"] < 2**32:
             raise Refused("The seed must be from 0 to 4,294,967,295.")
         folder = settings.REASONBOOK_HOME / drafting.FOLDER
@@ -72,8 +76,11 @@ class Command(commands.Command):
         if options["creditor"]:
             self.stdout.write(f"Learning from {len(own):,} of the creditor's approved phrases too.")
         chosen = recipes.Settings(epochs=options["epochs"], seed=options["seed"], reader=options["reader"])
-        with progress.shown() as show:
-            trained = drafter.train(pairs=[*pairs, *own], settings=chosen, folder=folder, progress=show)
+        try:
+            with progress.shown() as show:
+                trained = drafter.train(pairs=[*pairs, *own], settings=chosen, folder=folder, progress=show)
+        except KeyboardInterrupt:
+            raise Refused("Training was stopped. The same command resumes it.") from None
         self.stdout.write(f"Trained “{trained.name}” on {len(trained.pairs):,} pairs. It is in {folder}.")
 
     def _offer(self, folder: Path, approved: list[Wording], options: dict[str, Any]) -> None:
