@@ -194,9 +194,16 @@ class _Request:
 
     def _first(self, texts: Iterable[str]) -> list[str]:
         fresh = {words.plain(text): text for text in texts if words.plain(text) not in self.taken}
-        # Advice, such as a high reading grade, is reason enough to leave out a sentence that nobody wrote.
-        passing = (text for text in fresh.values() if all(p.part != self.form for p in self._problems(text)))
-        return list(islice(passing, self.count))
+        ranked = sorted(fresh.values(), key=lambda text: self.form == "education" and self.screen.stock(text))
+        chosen: list[str] = []
+        for text in ranked:
+            # Advice, such as a high reading grade, is enough to leave out a sentence that nobody wrote.
+            faulty = any(problem.part == self.form for problem in self._problems(text))
+            if not faulty and all(words.overlap(text, other) < words.NEAR_DUPLICATE for other in chosen):
+                chosen.append(text)
+            if len(chosen) == self.count:
+                break
+        return chosen
 
     def _problems(self, text: str) -> list[checks.Problem]:
         return checks.check_wording(

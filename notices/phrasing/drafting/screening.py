@@ -1,5 +1,6 @@
 """Decides which candidates are fit to offer, and finds the corpus sentences nearest to a text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -14,6 +15,8 @@ from notices.phrasing.drafting.corpus import Form, Label, Pair, Sentence
 
 # A candidate reads well if the corpus has every run of this many words in it.
 FLUENT_RUN = 4
+# A run is a stock turn of phrase if it is used to explain this many reasons.
+STOCK = 5
 _STEM = 5
 
 
@@ -37,6 +40,8 @@ class Screen:
         self._direction = _fitted(by_phrase, directions)
         self._form = _fitted(by_phrase, forms)
         self._runs = {run for text in texts for run in _runs(text)}
+        uses = {(run, pair.specific) for pair in pairs for run in _runs(pair.education)}
+        self._stock = {run for run, reasons in Counter(run for run, _ in uses).items() if reasons >= STOCK}
 
     def classify(self, texts: Sequence[str]) -> list[Label]:
         if not texts:
@@ -59,6 +64,10 @@ class Screen:
         # A splice can loop back on itself, as in "A down payment is the part of the down payment."
         loops = len(set(pairs)) < len(pairs) and words.plain(text) not in self.written_for
         return self._runs.issuperset(_runs(text)) and not loops
+
+    def stock(self, text: str) -> bool:
+        """Whether it leans on a turn such as "was part of our review", which explains nothing."""
+        return any("" not in run and run in self._stock for run in _runs(text))
 
     def nearest(self, text: str, form: Form) -> list[tuple[Sentence, float]]:
         """Every sentence of this form with its pair's likeness to `text`, from 1 down to 0."""

@@ -20,7 +20,6 @@ from notices.phrasing.drafting import corpus, words
 from notices.phrasing.drafting.corpus import Pair
 
 HELD_OUT = 100  # as in the paper
-NEAR_DUPLICATE = 0.6  # shared words over all the words of the two sentences
 SHARED_RUN = 5
 FRAME_WORDS = 100
 SHORTEST_FRAME = 4
@@ -74,7 +73,7 @@ def _near_duplicates(texts: list[tuple[str, ...]]) -> Iterator[tuple[int, int]]:
     bags = CountVectorizer(analyzer=list, binary=True).fit_transform(texts)
     shared = (bags @ bags.T).tocoo()
     sizes = shared.diagonal()
-    near = shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data) >= NEAR_DUPLICATE
+    near = shared.data / (sizes[shared.row] + sizes[shared.col] - shared.data) >= words.NEAR_DUPLICATE
     return zip(shared.row[near], shared.col[near], strict=True)
 
 

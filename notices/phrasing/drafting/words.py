@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+NEAR_DUPLICATE = 0.6  # of `overlap`
+
 _WORD = re.compile(r"\w+(?:['.-]\w+)*|[^\w\s]")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?%)])|(?<=[($]) ")
 
@@ -23,6 +25,12 @@ def join(words: Iterable[str]) -> str:
 def plain(text: str) -> tuple[str, ...]:
     """The words alone, in lower case: two texts that agree on these are the same sentence."""
     return tuple(word.casefold() for word in split(text) if word[0].isalnum())
+
+
+def overlap(first: str, second: str) -> float:
+    """The words that two sentences share, over all their words."""
+    ours, theirs = set(plain(first)), set(plain(second))
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def runs(words: tuple[str, ...], length: int) -> list[tuple[str, ...]]:

@@ -55,6 +55,26 @@ def test_a_sentence_in_the_library_is_not_offered_however_it_is_typed(tmp_path):
     assert again.candidates[:3] == rest
 
 
+def test_sentences_that_explain_come_before_those_that_only_say_the_factor_counted(tmp_path):
+    offer = suggest(tmp_path, "income", form="education", situation="any", count=20)
+    place = offer.candidates.index
+    assert place("Income is what pays a loan back, so we look at it closely.") < place(
+        "The amount of your income was part of our decision."
+    )
+    assert not any("part of our" in text for text in offer.candidates[:5])
+
+
+def test_two_sentences_that_differ_little_are_not_offered_together(tmp_path):
+    all_written = written_for("no_credit_file", "action")
+    twins = {
+        "If you have no credit file, ask a credit union about ways to start one.",
+        "If you have no credit file, ask a nonprofit counselor about safe ways to start one.",
+    }
+    assert twins < all_written
+    [offered] = suggest(tmp_path, "no_credit_file", situation="any", existing=all_written - twins).candidates
+    assert offered in twins
+
+
 def test_a_used_up_reason_says_so(tmp_path):
     offer = suggest(tmp_path, existing=written_for("savings", "action"))
     assert offer.candidates == []
