@@ -42,7 +42,7 @@ class Evaluation:
         texts = [sentence.text for sentence in self.training]
         self.vocabulary = {word for text in texts for word in words.split(text)}
         self.language = LanguageModel(texts, self.vocabulary)
-        # Written apart from the corpus, and often of several sentences, as a lender's own texts would be.
+        # Often of several sentences, and not bound to name their factor, as a lender's own texts would be.
         reasons = {pair.specific: pair.broad for pair in self.pairs}
         self.starter = [
             corpus.Pair(reasons[reason.code], reason.code, "any", phrase.education, phrase.action)

@@ -24,9 +24,9 @@ SHARED_RUN = 5
 FRAME_WORDS = 100
 SHORTEST_FRAME = 4
 
-# The paper's commonest broad reasons (credit, then job, debt and income) in our taxonomy.
-CREDIT = frozenset({"payment_history", "public_records", "credit_experience", "new_credit"})
-COMMONEST = CREDIT | {"employment_and_residence", "debts", "income"}
+# The paper's commonest broad reasons (credit, then job, debt and income), by its names and by ours.
+CREDIT = frozenset({"credit", "payment_history", "public_records", "credit_experience", "new_credit"})
+COMMONEST = CREDIT | {"job", "employment_and_residence", "debt", "debts", "income"}
 
 
 @dataclass(frozen=True)

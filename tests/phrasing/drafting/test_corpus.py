@@ -106,6 +106,14 @@ def test_the_three_test_sets_are_held_out_together(split):
     assert {pair.broad for pair in split.tests["credit"]} <= splitting.CREDIT
 
 
+def test_a_corpus_under_the_papers_own_broad_reasons_can_be_split():
+    papers = {"payment_history": "credit", "employment_and_residence": "job", "debts": "debt"}
+    pairs = [pair._replace(broad=papers[pair.broad]) for pair in corpus.bundled() if pair.broad in papers]
+    tests = splitting.split(pairs, size=20).tests
+    assert {pair.broad for pair in tests["credit"]} == {"credit"}
+    assert {pair.broad for pair in tests["limited"]} == {"credit", "job", "debt"}
+
+
 def test_no_near_duplicate_or_run_of_five_words_crosses_from_training(split):
     def fives(text):
         return {tuple(text[start : start + 5]) for start in range(len(text) - 4)}

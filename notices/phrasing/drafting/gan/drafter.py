@@ -19,7 +19,7 @@ from notices.phrasing.drafting.corpus import Pair
 from notices.phrasing.drafting.gan.files import save_tensors
 from notices.phrasing.drafting.gan.model import Model
 from notices.phrasing.drafting.gan.reader import Reader
-from notices.phrasing.drafting.gan.training import Progress, Training
+from notices.phrasing.drafting.gan.training import CHECKPOINT, Progress, Training
 from notices.phrasing.drafting.recipes import WEIGHTS, Settings
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -57,7 +57,8 @@ def train(*, pairs: Sequence[Pair], settings: Settings, folder: Path, progress: 
     # One entry, since safetensors writes several in any order and the file's hash names the generator.
     recipe = {"settings": asdict(settings), "pairs": pairs, "reader": training.reader.description()}
     save_tensors(folder / WEIGHTS, models.state_dict(), {"recipe": json.dumps(recipe)})
-    for checkpoint in training.checkpoints:
+    # Those of abandoned runs go too: each holds up to 200 MB.
+    for checkpoint in folder.glob(CHECKPOINT.format("*")):
         checkpoint.unlink(missing_ok=True)
     return load(folder)
 

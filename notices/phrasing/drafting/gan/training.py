@@ -21,6 +21,8 @@ from notices.phrasing.drafting.gan.steps import Trainer
 from notices.phrasing.drafting.gan.tuning import Tuner
 from notices.phrasing.drafting.recipes import Settings, Variant
 
+CHECKPOINT = "checkpoint-{}.safetensors"
+
 # Called with the model's name, the epochs done, all its epochs, and the last loss if there is one yet.
 Progress = Callable[[str, int, int, float | None], None]
 
@@ -32,7 +34,6 @@ class Training:
         self, pairs: Sequence[Pair], settings: Settings, *, folder: Path, progress: Progress
     ) -> None:
         self.pairs, self.settings, self.folder, self.progress = pairs, settings, folder, progress
-        self.checkpoints: list[Path] = []
         self.seconds = 0.0  # of CPU time in epochs, over all sittings
         self._readings: dict[bool, Reading] = {}
         # Sums split over threads round differently, so the weights would depend on the machine's cores.
@@ -62,7 +63,7 @@ class Training:
     def _finish(self, trainer: Trainer | Tuner) -> None:
         # Named after all that shapes the run, so that no run resumes another's work.
         name = recipes.fingerprint(self.pairs, trainer.name, self.settings)
-        path = self.folder / f"checkpoint-{name}.safetensors"
+        path = self.folder / CHECKPOINT.format(name)
         try:
             done, seconds = _restore(trainer, path) if path.exists() else (0, 0.0)
         except (SafetensorError, RuntimeError) as error:
@@ -74,7 +75,6 @@ class Training:
             seconds += time.process_time() - started
             _save(trainer, path, epoch, seconds)
             self.progress(trainer.name, epoch, trainer.epochs, loss)
-        self.checkpoints.append(path)
         self.seconds += seconds
 
 
