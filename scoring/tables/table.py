@@ -13,7 +13,7 @@ from scoring.tables.cells import Row, TableError, key, quoted
 from scoring.tables.conventions import Conventions, survey
 from scoring.tables.grid import Grid
 from scoring.tables.json_lines import JsonLines
-from scoring.tables.spellings import NO_NUMBER, date_readings, number_readings
+from scoring.tables.spellings import date_readings, number_readings, spells_blank
 from scoring.tables.text import TextFile, open_bytes
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Table:
         if isinstance(value, float) and math.isfinite(value):
             return value
         text = "" if value is None else str(value).strip()
-        if not text or text.casefold() in NO_NUMBER:
+        if not text or spells_blank(text):
             return None
         readings = number_readings(text)
         if not readings:
@@ -187,4 +187,4 @@ class Table:
 def _is_quantity(text: str) -> bool:
     if _IDENTIFIER.fullmatch(text):
         return False
-    return bool(_PLAIN_NUMBER.fullmatch(text) or text.casefold() in NO_NUMBER or number_readings(text))
+    return bool(_PLAIN_NUMBER.fullmatch(text) or spells_blank(text) or number_readings(text))
