@@ -3,7 +3,7 @@
 `corpus.csv` is model-written. Any table with the same columns, such as the paper's X-Net, is read alike.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -87,13 +87,19 @@ def sentences(pairs: Iterable[Pair]) -> list[Sentence]:
     return [pair.sentence(form) for pair in pairs for form in FORMS]
 
 
-def trade_names(pairs: Iterable[Pair]) -> list[tuple[str, str]]:
-    """Texts that name these pairs' reasons as lenders and the law do, which friendly sentences avoid.
+def reasons(pairs: Iterable[Pair]) -> list[str]:
+    """The specific reasons, in the order by which the reader and the models both number them."""
+    return sorted({pair.specific for pair in pairs})
 
-    Each comes from the starter library, with its reason's code.
+
+def reason_examples(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+    """Texts with their reason's code, for a classifier to learn from.
+
+    The `sentences` come first. Then the starter library names each reason as lenders and the law do, which
+    friendly sentences avoid.
     """
-    codes = {pair.specific for pair in pairs}
-    return [
+    codes = reasons(pairs)
+    return [(text, label.specific) for text, label in sentences(pairs)] + [
         (text, reason.code)
         for reason in starter.reasons()
         if reason.code in codes

@@ -32,15 +32,15 @@ class Screen:
         self._stems = TfidfVectorizer(analyzer=_stems, sublinear_tf=True)
         self._phrases = TfidfVectorizer(analyzer=_phrases, sublinear_tf=True)
         self._by_stem, by_phrase = self._stems.fit_transform(texts), self._phrases.fit_transform(texts)
-        _, reasons, directions, forms = zip(*(sentence.label for sentence in self.sentences), strict=True)
-        examples = [*zip(texts, reasons, strict=True), *corpus.trade_names(pairs)]
+        _, _, directions, forms = zip(*(sentence.label for sentence in self.sentences), strict=True)
+        examples = corpus.reason_examples(pairs)
         self._reason = _fitted(
             self._stems.transform(text for text, _ in examples), [reason for _, reason in examples]
         )
         self._direction = _fitted(by_phrase, directions)
         self._form = _fitted(by_phrase, forms)
         self._runs = {run for text in texts for run in _runs(text)}
-        uses = {(run, pair.specific) for pair in pairs for run in _runs(pair.education)}
+        uses = {(run, pair.specific) for pair in pairs for run in _runs(pair.education) if "" not in run}
         self._stock = {run for run, reasons in Counter(run for run, _ in uses).items() if reasons >= STOCK}
 
     def classify(self, texts: Sequence[str]) -> list[Label]:
@@ -67,7 +67,7 @@ class Screen:
 
     def stock(self, text: str) -> bool:
         """Whether it leans on a turn such as "was part of our review", which explains nothing."""
-        return any("" not in run and run in self._stock for run in _runs(text))
+        return not self._stock.isdisjoint(_runs(text))
 
     def nearest(self, text: str, form: Form) -> list[tuple[Sentence, float]]:
         """Every sentence of this form with its pair's likeness to `text`, from 1 down to 0."""

@@ -41,7 +41,7 @@ class Training:
 
     @cached_property
     def untuned_reader(self) -> Reader:
-        return Reader.pretrained(self.settings.reader, sorted({pair.specific for pair in self.pairs}))
+        return Reader.pretrained(self.settings.reader, corpus.reasons(self.pairs))
 
     @cached_property
     def reader(self) -> Reader:

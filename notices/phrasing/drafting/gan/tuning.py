@@ -23,12 +23,11 @@ class Tuner:
 
     def __init__(self, reader: Reader, pairs: Sequence[Pair], settings: Settings) -> None:
         self.model, self.settings, self.epochs = reader, settings, settings.reader_epochs
-        sentences, names = corpus.sentences(pairs), corpus.trade_names(pairs)
-        examples = [*((text, label.specific) for text, label in sentences), *names]
+        examples = corpus.reason_examples(pairs)
         self.texts = [text for text, _ in examples]
         self.reasons = torch.tensor([reader.reasons.index(reason) for _, reason in examples])
-        directions = [corpus.DIRECTIONS.index(label.direction) for _, label in sentences]
-        self.directions = torch.tensor(directions + [UNLABELLED] * len(names))
+        directions = [corpus.DIRECTIONS.index(label.direction) for _, label in corpus.sentences(pairs)]
+        self.directions = torch.tensor(directions + [UNLABELLED] * (len(examples) - len(directions)))
         # Words that the corpus lacks must keep their place among those that it has.
         reader.network.get_input_embeddings().requires_grad_(False)
         layers = [parameter for parameter in reader.network.parameters() if parameter.requires_grad]

@@ -22,7 +22,7 @@ class Vocabulary:
         # The commonest come first, as the decoder's output layer requires.
         self.words = ["<pad>", "<start>", "<end>", *(word for word, _ in seen.most_common())]
         self.broad = sorted({pair.broad for pair in pairs})
-        self.specific = sorted({pair.specific for pair in pairs})
+        self.specific = corpus.reasons(pairs)
         self._numbers = {word: number for number, word in enumerate(self.words)}
 
     def tensors(self, sentences: Sequence[Sentence]) -> tuple[Tensor, Tensor]:
