@@ -1,20 +1,37 @@
 """Gathers outcomes, overrides, lateness and demographic data for a fair-lending study."""
 
-from datetime import date
+from collections.abc import Callable
+from datetime import date, datetime
 
 import numpy as np
 
 from notices.core.errors import Refused
 from notices.credit_models import mappings
 from notices.credit_models.models.explainers import explainer_of
+from notices.lenders.models import Creditor
 from notices.letters.models import NoticeStatus, State
 from notices.studies.inputs import Findings, Gathered, Growing, input_dtypes, scored_by
-from notices.studies.models import Demographics
+from notices.studies.models import Demographics, Study
 from notices.studies.stored import Case, Reader
 from scoring import fairness
+from scoring.report import Report
 
 MAX_SAMPLED_EXPLANATIONS = 500  # explaining by sampling costs thousands of scores an applicant
 GROUPS = {"reference": object, "attribute": str, "group": str, "probability": float}
+
+
+def period_report(
+    *, creditor: Creditor, first_day: date, last_day: date, now: datetime, after_batch: Callable[[], object]
+) -> Report:
+    """A study of every product that stores nothing. The caller shows it only with `Right.FAIR_LENDING`.
+
+    It has the settings of the creditor's last finished study, such as its control groups.
+    """
+    kind = Study.Kind.FAIR_LENDING
+    last = creditor.studies.filter(kind=kind, state=Study.State.DONE).order_by("pk").last()
+    settings = last.settings if last else "{}"
+    study = Study(creditor=creditor, kind=kind, first_day=first_day, last_day=last_day, settings=settings)
+    return gather(Reader(study, now, after_batch)).compute().report
 
 
 def gather(reader: Reader) -> Gathered:
