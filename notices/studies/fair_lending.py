@@ -41,7 +41,7 @@ def gather(reader: Reader) -> Gathered:
     scored = Growing(reference=object, **(input_dtypes(version.inputs, [version]) if version else {}))
     for cases in reader:
         by_pk = {case.pk: case for case in cases}
-        late, overridden = _late(list(by_pk), reader.today), _overridden(cases, reader)
+        late, overridden = _late(list(by_pk), reader.today), against_the_score(cases, reader)
         outcomes.add(
             [(c.reference, c.approved, c.reasons, overridden.get(c.pk), late.get(c.pk)) for c in cases]
         )
@@ -92,7 +92,7 @@ def _late(application_ids: list[int], today: date) -> dict[int, bool]:
     return late
 
 
-def _overridden(cases: list[Case], reader: Reader) -> dict[int, bool]:
+def against_the_score(cases: list[Case], reader: Reader) -> dict[int, bool]:
     """Whether the outcome went against the score. A knockout rule is policy, and nobody's override."""
     overridden: dict[int, bool] = {}
     scored = [case for case in cases if case.score is not None and not case.knocked_out]

@@ -65,10 +65,21 @@ class Case:
 
 
 class Reader:
-    """Yields a study's applications in batches, and calls `after_batch` between them with no cursor open."""
+    """Yields a study's applications in batches, and calls `after_batch` between them with no cursor open.
 
-    def __init__(self, study: Study, now: datetime, after_batch: Callable[[], object]) -> None:
+    With `among`, it reads only applications that have one of those decisions. The study need not be saved.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        now: datetime,
+        after_batch: Callable[[], object],
+        *,
+        among: QuerySet[Decision] | None = None,
+    ) -> None:
         self.study, self.after_batch, self.today = study, after_batch, study.creditor.date_at(now)
+        self._among = Decision.objects.all() if among is None else among
         self.rulebook = Rulebook(study.creditor, now)
         self.count, self.notes = 0, Counter[str]()
         self._key, self._reason = cache(key), cache(self._reason_of)
@@ -87,7 +98,7 @@ class Reader:
         study, applications = self.study, unpurged(self.study.creditor)
         if study.product_id:
             applications = applications.filter(product=study.product_id)
-        decisions = Decision.objects.filter(creditor=study.creditor_id)
+        decisions = self._among.filter(creditor=study.creditor_id)
         if study.first_day:
             decisions = decisions.filter(Q(decided_date__gte=study.first_day) | Q(decided_date=None))
         if study.kind in (Study.Kind.DRIFT, *Study.COMPARISONS):
