@@ -127,7 +127,7 @@ def add_cases(rows: list[Row]) -> None:
     bend(
         approved,
         outcome="denied",
-        reasons="excessive_obligations;irregular_employment",
+        reasons="excessive_obligations;unverified_employment",
         decider="underwriter-7",
     )
     bend(denied, rules="R02")

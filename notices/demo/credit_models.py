@@ -40,10 +40,13 @@ INPUTS: dict[str, tuple[int, dict[str, Any]]] = {
     "inq_last_12m": (1, _reported(_INQUIRIES, "In the last 12 months", "En los últimos 12 meses")),
     "inq_fi": (
         1,
-        _reported(_INQUIRIES, "At finance companies, of any date", "En financieras, de cualquier fecha"),
+        _reported(_INQUIRIES, "To finance companies, in your whole file", "A financieras, en total"),
     ),
-    "revol_util": (1, _reported(_IN_USE, "Share in use on cards", "Crédito usado en tarjetas", **_SHARE)),
-    "all_util": (1, _reported(_IN_USE, "Share in use on all accounts", "Crédito usado en total", **_SHARE)),
+    "revol_util": (1, _reported(_IN_USE, "On cards", "En tarjetas", **_SHARE)),
+    "all_util": (
+        1,
+        _reported(_IN_USE, "On cards and loans together", "En tarjetas y préstamos juntos", **_SHARE),
+    ),
     "open_il_12m": (1, _reported(_NEW_LOANS, "Opened in the last 12 months", "Abiertos en 12 meses")),
     "open_il_24m": (1, _reported(_NEW_LOANS, "Opened in the last 24 months", "Abiertos en 24 meses")),
 }

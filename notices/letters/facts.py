@@ -20,6 +20,8 @@ class WordedReason(Part):
     fact: str = ""  # the recipient's own value, such as "2 years"
     fact_label: str = ""  # such as "Time in your job"
     fact_source: Literal["", "report", "application", "records"] = ""
+    further_facts: tuple[tuple[str, str], ...] = ()  # the label and value of others from the same source
+    is_any_value: bool = False  # the fact stands under a statement that does not call it high or low
     better_if: Literal["", "down", "up"] = ""  # set where nothing else says what was wrong with the value
     # A reason about someone else on the application is worded with no value, direction or advice.
     about: Literal["recipient", "other_applicant", "guarantor", "application"] = "recipient"

@@ -70,17 +70,27 @@ class ReasonFormatter:
             statement=placeholders.fill(wording.statement, values),
             education=placeholders.fill(wording.education, values),
             action=placeholders.fill(action, values),
-            has_target="target" in values and self._explains_targets,
+            has_target="target" in values and self._has_confirmed("each_target_alone"),
             fact=(category if is_name else values["value"]) if name else "",
             fact_label=name,
             fact_source=label.source if label and name else "",
+            further_facts=self._further_facts(cited) if name and self._has_confirmed("further_fact") else (),
+            is_any_value=bool(name)
+            and wording.phrase.situation == ANY
+            and self._has_confirmed("scored_together"),
             about="application" if cited.about == "application" else "recipient",
         )
 
-    @property
-    def _explains_targets(self) -> bool:
-        """Until then, the facts of a letter that is already issued must stay the same."""
-        return any(key.startswith("each_target_alone:") for key in self.profile.confirmed_texts)
+    def _further_facts(self, cited: Cited) -> tuple[tuple[str, str], ...]:
+        return tuple(
+            (name, self._amount(other.value, other.unit, exact=False))
+            for other in cited.further
+            if (name := getattr(other.label, self.language))
+        )
+
+    def _has_confirmed(self, text_id: str) -> bool:
+        """Until the text that uses a fact is confirmed, an issued letter's facts must stay the same."""
+        return any(key.startswith(f"{text_id}:") for key in self.profile.confirmed_texts)
 
     @property
     def _names(self) -> dict[str, str]:

@@ -259,6 +259,7 @@ def test_a_lender_is_never_asked_to_confirm_a_text_that_no_letter_uses():
     with_facts = tuple(
         REASONS[0].model_copy(
             update={"fact": "2", "fact_source": source, "has_target": True, "better_if": way}
+            | {"further_facts": (("Last year", "3"),), "is_any_value": True}
         )
         for source, way in [("report", "up"), ("application", "down"), ("records", "")]
     )

@@ -40,6 +40,15 @@ def text(notice):
     return " ".join(layout.to_text(notice.status.letter.content.letter).split())
 
 
+def without_confirming(lender, *ids):
+    """Approve the profile as it was before an upgrade brought these texts."""
+    profile = CreditorProfile.current(lender.creditor, lender.now)
+    keys = [key for key in profile.confirmed_texts if key.partition(":")[0] not in ids]
+    with pytest.MonkeyPatch.context() as upgraded:
+        upgraded.setattr(CreditorProfile, "problems", lambda *_: ())
+        lender.approve(profile.revised(confirmed_texts=keys))
+
+
 def assert_replays(lender):
     results = list(replay(creditor=lender.creditor, decisions=Decision.objects.all()))
     assert results
@@ -166,14 +175,12 @@ def test_a_value_is_shown_in_the_letters_language(lender):
     assert "Deuda de tarjetas: $12, según su informe de crédito." in text(notice)
 
 
-def test_no_value_is_shown_unless_the_product_allows_it_and_its_texts_are_confirmed(lender, monkeypatch):
+def test_no_value_is_shown_unless_the_product_allows_it_and_its_texts_are_confirmed(lender):
     remap(lender, debt=DEBT)
     lender.set_policy(show_values=False)
     assert "$12" not in text(decide(lender, NEAR))
     lender.set_policy(show_values=True)
-    profile = CreditorProfile.current(lender.creditor, lender.now)
-    monkeypatch.setattr(CreditorProfile, "problems", lambda *_: ())  # as it was approved before an upgrade
-    lender.approve(profile.revised(confirmed_texts=[k for k in profile.confirmed_texts if "fact_" not in k]))
+    without_confirming(lender, "fact_from_report")
     assert "$12" not in text(decide(lender, NEAR, "A-2"))
 
 
@@ -253,3 +260,23 @@ def test_a_category_with_a_unit_is_shown_with_it(lender):
 @pytest.mark.parametrize("category", ["2019", "01"])
 def test_a_category_that_looks_like_a_number_is_shown_as_it_is_spelt(lender, category):
     assert worded(lender, value=category, situation=f"category:{category}").fact == category
+
+
+def test_a_reason_shows_each_of_its_values_that_counted_against_the_applicant(lender):
+    missed = {"reason": "debt", "label": "Missed payments", "source": "report"}
+    remap(lender, debt=DEBT, missed_payments=missed)
+    # Against the population's means of 10 and 1, debt adds 2.2, and each further missed payment 0.5.
+    both = NEAR | {"debt": 21, "missed_payments": 3}
+    assert "Card debt: $21. Missed payments: 3, from your credit report." in text(decide(lender, both))
+    assert "Card debt: $21, from" in text(decide(lender, both | {"missed_payments": 0}, "A-2"))
+    without_confirming(lender, "further_fact")
+    assert "Card debt: $21, from" in text(decide(lender, both, "A-3"))
+    assert_replays(lender)
+
+
+def test_a_value_that_is_not_called_high_or_low_is_said_to_count_with_the_others(lender):
+    assert "not bad by itself" not in text(decide(lender, NEAR))
+    remap(lender, debt=DEBT)
+    assert "not bad by itself" in text(decide(lender, NEAR, "A-2"))
+    without_confirming(lender, "scored_together")
+    assert "not bad by itself" not in text(decide(lender, NEAR, "A-3"))

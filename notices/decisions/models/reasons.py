@@ -25,6 +25,12 @@ class Source(models.TextChoices):
     OVERRIDE = "override", "Entered by hand"
 
 
+class LabelledAmount(Value):
+    label: Label
+    value: float
+    unit: Unit
+
+
 class Cited(Value):
     reason: str
     about: Party
@@ -40,6 +46,7 @@ class Cited(Value):
     helps: Literal["", "down", "up", "neither"] = ""
     exact: str = ""  # the situation "value:N", where every input of the reason holds the amount N
     label: Label | None = None  # set only where the value can be shown, so not for a blank or a code
+    further: tuple[LabelledAmount, ...] = ()  # the reason's other inputs that counted against, worst first
 
 
 class Scoring(Value):

@@ -8,7 +8,7 @@ from notices.core.errors import Hold
 from notices.core.holds import HoldCause
 from notices.credit_models.registry import approved_ranges
 from notices.decisions.models import Decision
-from notices.decisions.models.reasons import Cited, Scoring, Source
+from notices.decisions.models.reasons import Cited, LabelledAmount, Scoring, Source
 from notices.decisions.reasons.scoring_batch import ModelRun
 from notices.decisions.reasons.stated import from_bureau_score
 from notices.decisions.rulebook import Rulebook
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MAX_MULTIPLE_CALLED_LOW = 10
 # Nor would they call three years too short.
 MAX_TIME_CALLED_SHORT = {"years": 3, "months": 36}
+# A reason with more inputs than this is a family of windows and averages, whose values would repeat.
+MAX_VALUES_SHOWN = 3
 
 
 class ModelStage:
@@ -111,7 +113,22 @@ class ModelStage:
                 found["exact"] = f"value:{category_text(amount)}"
             if quote_target and field.change:
                 found["target"] = self._target(name)
+            # Beside two values, nobody could tell which of them a target is for.
+            if found.get("target") is None and len(group) <= MAX_VALUES_SHOWN:
+                found["further"] = self._further(name, amounts)
         return cited.model_copy(update=found)
+
+    def _further(self, name: str, amounts: dict[str, float | None]) -> tuple[LabelledAmount, ...]:
+        fields, hurt = self.model_mapping.fields, self.scoring.contributions
+        return tuple(
+            LabelledAmount(label=label, value=amount, unit=fields[other].unit)
+            for other in sorted(amounts, key=lambda other: -hurt.get(other, 0))
+            if other != name
+            and hurt.get(other, 0) > 0
+            and (amount := amounts[other]) is not None
+            and (label := fields[other].labelled())
+            and label.source == fields[name].source
+        )
 
     def _target(self, name: str) -> float | None:
         """Each target moves one field alone, so that its sentence is true whatever else the letter says."""

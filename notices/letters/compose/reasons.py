@@ -1,12 +1,14 @@
 """The specific reasons for a decision, or the right to ask for them (12 CFR 1002.9(a)(2))."""
 
+from collections.abc import Iterator
+
 from notices.core.errors import Hold
 from notices.core.holds import HoldCause
 from notices.letters.compose.frame import contact
 from notices.letters.compose.texts import LetterTexts
 from notices.letters.facts import Facts, WordedReason
 from notices.letters.kinds import Reasons
-from notices.letters.letter import Block, Item, Items, Labelled, Section
+from notices.letters.letter import Block, Item, Items, Labelled, Paragraph, Section
 
 SOMEONE_ELSE = {"other_applicant", "guarantor"}
 
@@ -24,15 +26,23 @@ def reasons(facts: Facts, words: LetterTexts) -> Section:
     explanation, marks = _whose(facts, words)
     items = tuple(_item(reason, marks, facts, words) for reason in facts.reasons)
     blocks: list[Block] = [*explanation, Items(items=items, numbered=several)]
-    if advised := [reason for reason in facts.reasons if _advice(reason, facts)]:
-        has_targets = sum(reason.has_target for reason in advised) > 1
-        closing = words.confirmed_or("each_target_alone", "no_promise") if has_targets else "no_promise"
-        blocks.append(words.paragraph(closing))
+    if notes := [words.say(id) for id in _notes(facts, words) if id]:
+        blocks.append(Paragraph(text=" ".join(notes)))
     heading = words.say("heading_reasons" if several else "heading_reason")
     more = words.confirmed_or("heading_reason_details", "") if any(item.details for item in items) else ""
     return Section(
         key="reasons", heading=heading, blocks=tuple(blocks), details_heading=more and words.say(more)
     )
+
+
+def _notes(facts: Facts, words: LetterTexts) -> Iterator[str]:
+    """The texts under the list, which say how to read its values and its advice."""
+    if any(reason.is_any_value and _fact(reason, facts, words) for reason in facts.reasons):
+        yield words.confirmed_or("scored_together", "")
+    if advised := [reason for reason in facts.reasons if _advice(reason, facts)]:
+        targets = sum(reason.has_target for reason in advised)
+        enough = "each_target_alone" if targets > 1 else "target_alone"
+        yield words.confirmed_or(enough, "no_promise") if targets else "no_promise"
 
 
 def _whose(facts: Facts, words: LetterTexts) -> tuple[list[Block], dict[str, str]]:
@@ -65,7 +75,10 @@ def _fact(reason: WordedReason, facts: Facts, words: LetterTexts) -> tuple[Label
     lacks_report = reason.fact_source == "report" and facts.regime == "us" and not facts.reports
     if not reason.fact or lacks_report or not words.confirmed_or(sentence, ""):
         return ()
-    text = words.say(sentence, fact=reason.fact)
+    values = reason.fact
+    for label, value in reason.further_facts if words.confirmed_or("further_fact", "") else ():
+        values = words.say("further_fact", facts=values, label=label, fact=value)
+    text = words.say(sentence, fact=values)
     if reason.better_if and (better := words.confirmed_or(f"better_if_{reason.better_if}", "")):
         text += f" {words.say(better)}"
     return (Labelled(label=reason.fact_label, text=text),)
