@@ -1,5 +1,9 @@
-"""A file that a person gave, on disk or in memory."""
+"""Files that a person gives, and files that a command writes."""
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,3 +17,15 @@ class File:
     @classmethod
     def at(cls, path: Path) -> Self:
         return cls(path.name, path)
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a private draft to write to. It becomes `path` only when it is complete and on disk."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+        draft = Path(folder) / path.name
+        draft.touch(0o600)
+        yield draft
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)

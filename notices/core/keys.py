@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import json
 import os
 import secrets
 import tempfile
@@ -33,6 +34,7 @@ class MasterKey:
         self.signing = Ed25519PrivateKey.from_private_bytes(self.derive("signing"))
         self.public_key = self.signing.public_key().public_bytes_raw().hex()
         self._searching = self.derive("searching")
+        self._naming = self.derive("naming")
 
     @classmethod
     def generate(cls) -> Self:
@@ -42,6 +44,10 @@ class MasterKey:
         return HKDF(hashes.SHA256(), 32, salt=None, info=f"reasonbook {purpose}".encode()).derive(
             self._secret
         )
+
+    def name(self, *parts: str | int) -> bytes:
+        """32 bytes that look random to anyone without this key, and are the same for the same parts."""
+        return hmac.digest(self._naming, json.dumps(parts).encode(), "sha256")
 
     def search_hash(self, text: str) -> str:
         """Hash a name or an email address so that it can be found, whatever its case and spacing."""

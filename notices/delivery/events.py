@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from anymail.signals import AnymailTrackingEvent, EventType, tracking
 from django.db import transaction
@@ -14,7 +15,7 @@ from notices.core.rights import Right, require
 from notices.delivery import steps
 from notices.delivery.channels.email import Email, await_delivery, doubted_since, email_channel
 from notices.delivery.email_queue import email_went
-from notices.delivery.messages import METADATA_KEY, message_key
+from notices.delivery.messages import METADATA_KEY
 from notices.delivery.models import Result
 from notices.delivery.smtp import bounce_is_the_recipients
 from notices.letters.models import IssuedLetter, NoticeStatus, State
@@ -68,11 +69,13 @@ def kind_of_failure(answer: str) -> Result:
 
 def find_letter(key: str) -> IssuedLetter | None:
     """The provider's account or the mailbox may carry other mail, also another installation's."""
-    number = key.partition("@")[2]
-    if not number.isdecimal() or len(number) > 18:
+    try:
+        uuid = UUID(key.partition("@")[0])
+    except ValueError:
         return None
-    issued = IssuedLetter.objects.filter(pk=int(number), key__wrapped__isnull=False).first()
-    return issued if issued and message_key(issued) == key else None
+    # Letters that were replaced before they set out may share the key of the one that did.
+    letters = IssuedLetter.objects.filter(notice__uuid=uuid, key__wrapped__isnull=False).order_by("-pk")
+    return next((each for each in letters.select_related("notice") if each.delivery_key == key), None)
 
 
 @transaction.atomic

@@ -14,7 +14,6 @@ from notices.core.background import Clock
 from notices.delivery import lob_api, steps
 from notices.delivery.channels import lob
 from notices.delivery.channels.lob import Lob
-from notices.delivery.messages import message_key
 from notices.delivery.models import Mailing, Result
 from notices.lenders.models import Creditor
 from notices.letters.models import NoticeStatus, State
@@ -71,7 +70,7 @@ def _start(status: NoticeStatus, now: datetime) -> None:
         steps.fall_back_to_paper(status, cause=DeliveryNote.NO_TIME_FOR_MAILING, now=now)
     else:
         # A letter that was cancelled may be owed again, and its old key would name the cancelled one.
-        key = f"{message_key(issued)}.{Mailing.objects.filter(letter=issued).count() + 1}"
+        key = f"{issued.delivery_key}.{Mailing.objects.filter(letter=issued).count() + 1}"
         mailing = Mailing.objects.create(letter=issued, idempotency_key=key, started_at=now, due_at=now)
         status.may_have_arrived = True
         move(status, State.MAILING, now=now)

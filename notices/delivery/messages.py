@@ -30,16 +30,8 @@ class _Email(EmailMultiAlternatives):
         return mime
 
 
-def message_key(issued: IssuedLetter) -> str:
-    """The same on every try, so that a mailbox can tell a repeat from a second notice.
-
-    A letter that is issued again has a new key, or a mailbox would drop it as a repeat of the old one.
-    """
-    return f"{issued.notice.uuid}@{issued.pk}"
-
-
 def message_id(issued: IssuedLetter, key: str = "") -> str:
-    return f"<{key or message_key(issued)}.{Address(addr_spec=issued.profile.email).domain}>"
+    return f"<{key or issued.delivery_key}.{Address(addr_spec=issued.profile.email).domain}>"
 
 
 def notice_email(issued: IssuedLetter) -> EmailMultiAlternatives:
@@ -50,9 +42,9 @@ def notice_email(issued: IssuedLetter) -> EmailMultiAlternatives:
         letter = _invitation(issued, link.url, link.expires_date)
     else:
         letter = _invitation(issued, page_url("not-sent-yet"), issued.content.facts.letter_date + LIFE)
-    message = _email(issued, letter, issued.contact.details.email, message_key(issued), issued.issued_at)
+    message = _email(issued, letter, issued.contact.details.email, issued.delivery_key, issued.issued_at)
     # A provider repeats this in its events. Its own id for the message may come later than they do.
-    vars(message)["metadata"] = {METADATA_KEY: message_key(issued)}
+    vars(message)["metadata"] = {METADATA_KEY: issued.delivery_key}
     if email_channel(issued).carries_notice:
         message.attach("notice.pdf", issued.pdf, "application/pdf")
     return message
@@ -62,7 +54,7 @@ def renewal_email(link: PageLink) -> EmailMultiAlternatives:
     issued = link.letter
     letter = _invitation(issued, link.url, link.expires_date)
     return _email(
-        issued, letter, link.contact.details.email, f"{message_key(issued)}.{link.pk}", link.created_at
+        issued, letter, link.contact.details.email, f"{issued.delivery_key}.{link.pk}", link.created_at
     )
 
 

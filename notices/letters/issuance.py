@@ -9,6 +9,7 @@ from notices.core import ledger
 from notices.decisions.models import Contact
 from notices.decisions.reasons import store_reasons
 from notices.letters import layout
+from notices.letters.identifiers import letter_number
 from notices.letters.models import IssuedLetter, Notice, PrintedWording
 from notices.letters.preparation import Prepared
 from notices.letters.required import Case
@@ -34,7 +35,9 @@ def issue(*, drafts: Sequence[DraftLetter], now: datetime) -> None:
         notice.status.reason_set = prepared.reasons and reason_sets[notice.decision_id]
 
     drawn = [draft for draft in drafts if draft.prepared.pdf]
-    letters = ledger.add_all("letter.issued", [_letter(d, now) for d in drawn], by=ledger.SYSTEM, now=now)
+    used = _numbers_used([draft.notice for draft in drawn if draft.notice.has_letters])
+    letters = [_letter(draft, used, now) for draft in drawn]
+    ledger.add_all("letter.issued", letters, by=ledger.SYSTEM, now=now)
     printed = []
     for (_, notice, prepared), letter in zip(drawn, letters, strict=True):
         notice.status.letter = letter
@@ -44,8 +47,18 @@ def issue(*, drafts: Sequence[DraftLetter], now: datetime) -> None:
     ledger.add_all("wording.printed", printed, by=ledger.SYSTEM, now=now)
 
 
-def _letter(draft: DraftLetter, now: datetime) -> IssuedLetter:
+def _numbers_used(notices: list[Notice]) -> set[int | None]:
+    if not notices:
+        return set()
+    set_out = IssuedLetter.objects.filter(notice__in=notices, steps__isnull=False)
+    return set(set_out.values_list("number", flat=True))
+
+
+def _letter(draft: DraftLetter, used: set[int | None], now: datetime) -> IssuedLetter:
     _, notice, prepared = draft
+    assert prepared.content
+    assert prepared.policy
+    email, channel = draft.contact.details.email, prepared.policy.delivery
     engine, template = layout.drawn_with()
     return IssuedLetter(
         application=notice.application,
@@ -59,5 +72,6 @@ def _letter(draft: DraftLetter, now: datetime) -> IssuedLetter:
         pdf_sha256=hashlib.sha256(prepared.pdf).hexdigest(),
         engine=engine,
         template=template,
+        number=letter_number(notice, prepared.content, email=email, channel=channel, used=used),
         issued_at=now,
     ).encrypt(prepared.content)

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
+from django.db.models import Exists, OuterRef
+
 from notices.core import ledger
 from notices.decisions import clocks
 from notices.decisions.answers import answers_to_send
@@ -16,8 +18,9 @@ from notices.decisions.models import Applicant, ApplicantRequest, Decision, Writ
 from notices.decisions.outcomes import ADVERSE, NOT_CREDIT, Mode, Outcome
 from notices.decisions.rulebook import Rulebook
 from notices.letters import notice_facts, required_pricing
+from notices.letters.identifiers import notice_uuid
 from notices.letters.kinds import Deadline, Kind, Recipients
-from notices.letters.models import Notice, NoticeStatus, State
+from notices.letters.models import IssuedLetter, Notice, NoticeStatus, State
 from notices.letters.models.status import EDITABLE, IN_DELIVERY, CancelCause
 from notices.letters.states import mark_outdated, move
 
@@ -70,7 +73,8 @@ def notices_of(histories: Collection[ApplicationHistory]) -> dict[int, list[Noti
     decisions = {row.pk: row for history in histories for row in history.decisions}
     applicants = {row.pk: row for history in histories for row in history.applicants.values()}
     found: dict[int, list[Notice]] = {history.application.pk: [] for history in histories}
-    notices = Notice.objects.filter(application__in=found).select_related("status").order_by("pk").in_bulk()
+    rows = Notice.objects.annotate(has_letters=Exists(IssuedLetter.objects.filter(notice=OuterRef("pk"))))
+    notices = rows.filter(application__in=found).select_related("status").order_by("pk").in_bulk()
     for notice in notices.values():
         notice.decision, notice.applicant = decisions[notice.decision_id], applicants[notice.applicant_id]
         notice.application = notice.status.application = notice.decision.application
@@ -166,6 +170,7 @@ def new_notice(
         revision=revision,
         corrects=corrects,
         answer=answer,
+        uuid=notice_uuid(decision, applicant, kind, revision),
         opened_at=now,
     )
 

@@ -246,7 +246,7 @@ def test_mailgun_sends_and_its_signed_failure_goes_to_paper_only_if_permanent(
     use_provider("mailgun://?api_key=k&webhook_signing_key=s")
     web.script.append((200, b'{"id": "<1@example.com>", "message": "Queued. Thank you."}'))
     notice = lender.decide(declined())
-    key = f"{notice.uuid}@{notice.status.letter_id}"
+    key = notice.status.letter.delivery_key
     assert f'name="v:reasonbook"\r\n\r\n{key}'.encode() in web.calls[0][2]
     signature = {"timestamp": "1", "token": "t", "signature": hmac.digest(b"s", b"1t", "sha256").hex()}
     headers = {"Authorization": "Basic " + base64.b64encode(b"us:er").decode()}

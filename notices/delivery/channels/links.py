@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import re
 import secrets
+from base64 import urlsafe_b64encode
 from collections import Counter
 from datetime import datetime, timedelta
 from operator import attrgetter
@@ -13,6 +14,7 @@ from django.db import transaction
 
 from notices.core.background import nudge
 from notices.core.errors import Refused
+from notices.core.keys import master_key
 from notices.core.models import User
 from notices.core.rights import Delegate, Right, require
 from notices.decisions.addresses import zip_code
@@ -112,7 +114,9 @@ def first_link(letter: IssuedLetter) -> PageLink | None:
 
 
 def make_link(letter: IssuedLetter, contact: Contact, *, is_renewal: bool = False, now: datetime) -> PageLink:
-    token = secrets.token_urlsafe(24)
+    # A restored database makes a letter's first link again, as the applicant has it.
+    secret = secrets.token_bytes(24) if is_renewal else master_key().name("link", letter.delivery_key)[:24]
+    token = urlsafe_b64encode(secret).decode()
     link = PageLink(
         letter=letter,
         contact=contact,

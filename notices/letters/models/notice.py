@@ -26,8 +26,10 @@ class Notice(OfApplication):
     corrects = models.ForeignKey("self", models.PROTECT, null=True, related_name="corrections")
     # What a notice of the kind `answer` says. One person's answers are told apart by their revisions.
     answer = models.ForeignKey(WrittenAnswer, models.PROTECT, null=True, related_name="notices")
-    uuid = models.UUIDField(default=uuid4, unique=True)  # its name outside the database, and its delivery key
+    uuid = models.UUIDField(default=uuid4, unique=True)  # its name outside the database
     opened_at = models.DateTimeField()
+
+    has_letters = False  # `notices_of` reads it with the row
 
     class Meta:
         constraints = [
@@ -74,11 +76,17 @@ class IssuedLetter(OfApplication, Encrypted):
     # What drew the PDF. Both are empty in letters that were issued before they were recorded.
     engine = models.CharField(max_length=60, blank=True)
     template = models.CharField(max_length=100, blank=True)
+    number = models.BigIntegerField(null=True)  # empty in letters of earlier releases
     issued_at = models.DateTimeField()
     content = Decrypted(LetterContent)
 
     def __str__(self) -> str:
         return f"Letter {self.pk}"
+
+    @property
+    def delivery_key(self) -> str:
+        """The same on every try and after a restore, so that a mailbox can tell a repeat from new words."""
+        return f"{self.notice.uuid}@{self.number or self.pk}"
 
     @cached_property
     def pdf(self) -> bytes:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from notices.core import commands, restore_guard
 from notices.core.errors import Refused
+from notices.core.files import written_whole
 from notices.core.models import User
 from notices.decisions.models import ApplicationWork
 from notices.operations import resumption
@@ -40,13 +41,14 @@ class Command(commands.Command):
     def _list(self, path: Path) -> None:
         if path.exists():
             raise Refused(f"{path} exists. If it is filled in, add --confirmed-by USERNAME.")
-        with path.open("w", newline="", encoding="utf-8") as file:
-            file.writelines(write_csv(resumption.worksheet()))
+        with written_whole(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+            file.writelines(write_csv(resumption.worksheet(by=self.actor, now=timezone.now())))
         self.stdout.write(
             f"{path} lists the {resumption.unsent().count():,} notices that this database holds "
-            "to be unsent.\n"
+            "to be unsent. It names applicants, so delete it when you are done.\n"
             "1. Stop the original for good.\n"
             "2. Fill in sent_date for each one that your mail server's log or your mail room shows as sent.\n"
+            "   If it went on paper, also set its channel to paper.\n"
             f"3. Run `reasonbook resume_delivery {path} --confirmed-by USERNAME`."
         )
 
@@ -54,6 +56,6 @@ class Command(commands.Command):
         user = User.objects.filter(username=username, is_active=True).first()
         if user is None:
             raise Refused(f"No active user is named “{username}”.")
-        sent = resumption.read_worksheet(path)
-        resumption.resume_delivery(sent=sent, by=user, now=timezone.now())
+        sent, on_paper = resumption.read_worksheet(path)
+        resumption.resume_delivery(sent=sent, on_paper=on_paper, by=user, now=timezone.now())
         self.stdout.write(f"Delivery has resumed. Notices recorded as already sent: {len(sent):,}.")
