@@ -6,11 +6,13 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from notices.api.models import ApiKey, Scope
 from notices.core import ledger
 from notices.core.errors import Refused
 from notices.core.models import User
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.lenders.models import Creditor
 
@@ -20,6 +22,8 @@ COUNT_USE = f"""
     SET uses = CASE WHEN used_in_minute = %(minute)s THEN uses + 1 ELSE 1 END, used_in_minute = %(minute)s
     WHERE id = %(key)s AND (used_in_minute IS NULL OR used_in_minute <> %(minute)s OR uses < %(most)s)
 """
+# A key's requests would otherwise queue for the disk, to save a count that a crash may as well lose.
+WITHOUT_FLUSH = "RETURNING set_config('synchronous_commit', 'off', true)"
 
 
 @transaction.atomic
@@ -61,14 +65,22 @@ def revoke_key(*, key: ApiKey, by: User, now: datetime) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    return ApiKey.objects.select_related("creditor").filter(digest=_digest(secret), revoked_at=None).first()
+    return next(iter(_unrevoked(_digest(secret))), None)
+
+
+@compiled
+def _unrevoked(digest: str) -> QuerySet[ApiKey]:
+    keys = ApiKey.objects.filter(digest=digest, revoked_at=None).select_related("creditor")
+    return keys.defer("created_at", "revoked_at", "used_in_minute", "uses")
 
 
 def count_use(key: ApiKey, *, most: int, now: datetime) -> bool:
     """False once the key has had `most` uses this minute. The database counts, so all processes agree."""
     minute = connection.ops.adapt_datetimefield_value(now.replace(second=0, microsecond=0))
+    commits_alone = connection.vendor == "postgresql" and not connection.in_atomic_block
+    sql = COUNT_USE + WITHOUT_FLUSH if commits_alone else COUNT_USE
     with connection.cursor() as cursor:
-        cursor.execute(COUNT_USE, {"key": key.pk, "minute": minute, "most": most})
+        cursor.execute(sql, {"key": key.pk, "minute": minute, "most": most})
         return bool(cursor.rowcount)
 
 

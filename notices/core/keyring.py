@@ -7,10 +7,12 @@ import os
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.db.models import QuerySet
 
 from notices.core.errors import Refused
 from notices.core.keys import MasterKey, master_key
 from notices.core.models.site import Installation
+from notices.core.queries import compiled
 from notices.core.values import Value
 
 NONCE_BYTES = 12
@@ -47,7 +49,12 @@ def keyring() -> Keyring:
 
 
 def key_is_stale() -> bool:
-    return Installation.objects.exclude(master_key_id=master_key().id).exists()
+    return bool(_under_another_key(master_key().id))
+
+
+@compiled
+def _under_another_key(master_key_id: str) -> QuerySet[Installation]:
+    return Installation.objects.exclude(master_key_id=master_key_id).only("pk")
 
 
 def wrapping_key(master_key_id: str) -> bytes:

@@ -5,7 +5,7 @@ Writers never touch the chain, so they do not queue behind one another.
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from django.db import models, transaction
 
 from notices.core import restore_guard
 from notices.core.errors import Refused
+from notices.core.inserts import assign_keys, insert
 from notices.core.keyring import STALE, vouching_keys
 from notices.core.keys import MasterKey, master_key
 from notices.core.models import Checkpoint, Event, Installation, Record, User, stored_name
@@ -55,7 +56,7 @@ def event(
 
 
 def log(name: str, subject: models.Model, *, by: Actor, now: datetime, **details: Any) -> None:
-    event(name, subject, by=by, now=now, **details).save()
+    insert([event(name, subject, by=by, now=now, **details)])
 
 
 def add(name: str, record: R, *, by: Actor, now: datetime, **details: Any) -> R:
@@ -68,16 +69,21 @@ def add_all(name: str, records: Sequence[R], *, by: Actor, now: datetime, **deta
     return records
 
 
-def add_each(records: Mapping[str, Sequence[Record]], *, by: Actor, now: datetime, **details: Any) -> None:
-    """Save several kinds of record, in order and by their events' names, and then all the events at once."""
-    if not any(records.values()):
-        return
-    with transaction.atomic(savepoint=False):
-        for rows in filter(None, records.values()):
-            type(rows[0])._default_manager.bulk_create(rows)
-        Event.objects.bulk_create(
-            event(name, row, by=by, now=now, **details) for name, rows in records.items() for row in rows
-        )
+def add_each(
+    records: Mapping[str, Sequence[Record]],
+    unlogged: Iterable[models.Model] = (),
+    /,
+    *,
+    by: Actor,
+    now: datetime,
+    **details: Any,
+) -> None:
+    """Save records by their events' names, with the events and any new rows that need none, all at once."""
+    named = [(name, row) for name, rows in records.items() for row in rows]
+    if rows := [*(row for _, row in named), *unlogged]:
+        with transaction.atomic(savepoint=False):
+            assign_keys(rows)
+            insert([*rows, *(event(name, row, by=by, now=now, **details) for name, row in named)])
 
 
 def statement(checkpoint: Checkpoint) -> bytes:

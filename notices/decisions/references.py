@@ -9,16 +9,18 @@ from collections.abc import Collection
 from django.db.models import Q, QuerySet, Value
 from django.db.models.lookups import In
 
+from notices.core.queries import Parameter
 from notices.decisions.models import Application
 from notices.decisions.models.reference_key import ReferenceKey, reference_key
 from notices.lenders.models import Creditor
 
 
-def in_any_spelling(references: Collection[str]) -> Q:
+def in_any_spelling(references: Collection[str | Parameter]) -> Q:
     """A filter on applications or waiting refused rows. With their creditor, it uses an index."""
     # Databases disagree with Python, and with each other, about the capitals of other alphabets.
-    keys = {reference_key(text) if text.isascii() else ReferenceKey(Value(text)) for text in references}
-    return Q(In(ReferenceKey("reference"), list(keys)))
+    plain = {text for text in references if not isinstance(text, Parameter) and text.isascii()}
+    others = [ReferenceKey(Value(text)) for text in references if text not in plain]
+    return Q(In(ReferenceKey("reference"), [*set(map(reference_key, plain)), *others]))
 
 
 def applications_named(creditor: Creditor, reference: str) -> QuerySet[Application]:

@@ -42,6 +42,10 @@ class Rulebook:
         return self._creditors_own(CreditorProfile)
 
     @cached_property
+    def products(self) -> dict[str, Product]:
+        return {product.code.casefold(): product for product in self.creditor.products.all()}
+
+    @cached_property
     def policies(self) -> dict[int, ProductPolicy]:
         policies = ProductPolicy.in_effect(self.now).filter(product__creditor=self.creditor)
         return {policy.product_id: policy for policy in self._with_draft(ProductPolicy, policies)}

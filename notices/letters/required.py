@@ -107,14 +107,16 @@ def reconcile(*, cases: Collection[Case], now: datetime) -> None:
         for c in cases
     }
 
+    had_notices = [case for case in cases if case.notices]
     for case in cases:
         for owed in owing[case.key]:
             if not owed.among(case.notices):
-                case.notices.append(owed.new_notice(case.notices, now=now))
-    open_notices([n for case in cases for n in case.notices if n.pk is None], by=ledger.SYSTEM, now=now)
+                case.notices.append(notice := _with_status(owed.new_notice(case.notices, now=now)))
+                _set_clock(notice, owed, case)
+    _open([n for case in cases for n in case.notices if n.pk is None], by=ledger.SYSTEM, now=now)
 
-    before = {n.status: (n.status.deadline, n.status.mail_by) for case in cases for n in case.notices}
-    for case in cases:
+    before = {n.status: (n.status.deadline, n.status.mail_by) for case in had_notices for n in case.notices}
+    for case in had_notices:
         _align(case, owing[case.key], now)
     changed = defaultdict(list)
     for status, dates in before.items():
@@ -176,16 +178,20 @@ def new_notice(
 
 
 def open_notices(notices: Sequence[Notice], *, by: ledger.Actor, now: datetime) -> None:
-    ledger.add_all("notice.opened", notices, by=by, now=now)
-    NoticeStatus.objects.bulk_create(
-        NoticeStatus(
-            notice=notice,
-            application=notice.application,
-            creditor_id=notice.decision.creditor_id,
-            is_shadow=notice.decision.mode == Mode.SHADOW,
-        )
-        for notice in notices
+    _open(list(map(_with_status, notices)), by=by, now=now)
+
+
+def _with_status(notice: Notice) -> Notice:
+    notice.status = NoticeStatus(
+        application=notice.application,
+        creditor_id=notice.decision.creditor_id,
+        is_shadow=notice.decision.mode == Mode.SHADOW,
     )
+    return notice
+
+
+def _open(notices: Sequence[Notice], *, by: ledger.Actor, now: datetime) -> None:
+    ledger.add_each({"notice.opened": notices}, [notice.status for notice in notices], by=by, now=now)
 
 
 def _owed(

@@ -6,7 +6,10 @@ The steps are the worker's own, short of drawing the PDF. The worker still prepa
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from notices.core import ledger, restore_guard
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import ApplicationWork
@@ -69,7 +72,7 @@ def current_notices(
     notices = [(case, notice) for case in cases for notice in case.notices if wanted(notice)]
     unprepared = [n for case, n in notices if case.key in due and n.status.state in EDITABLE]
     finder = ReasonFinder([notice.decision for notice in unprepared], now, are_new=are_new)
-    pauses = list(Pause.objects.filter(creditor=creditor, lifted_at=None)) if notices else []
+    pauses = _pauses(creditor.pk) if notices else []
     is_restored = bool(notices) and restore_guard.is_paused()
     found = []
     for case, notice in notices:
@@ -90,6 +93,11 @@ def current_notices(
         if each.document:
             ledger.log("notice.downloaded", each.notice, by=by, now=now)
     return found
+
+
+@compiled
+def _pauses(creditor: int) -> QuerySet[Pause]:
+    return Pause.objects.filter(creditor=creditor, lifted_at=None)
 
 
 def _due(histories: Collection[ApplicationHistory]) -> set[int]:

@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import TypeVar
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from notices.core import ledger
 from notices.core.keys import master_key
 from notices.core.models import DataKey, Event, User, stored_name
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions.ingest import refusal_matching as matching
 from notices.decisions.ingest.rows import Incoming, Receipt
@@ -41,15 +42,14 @@ def update_queue(
     judged = list(zip(rows, receipts, strict=True))
     references = {row.reference for row in rows} - {""}
     names = {name for row in rows if (name := matching.name_of(row.cells)) or not row.reference}
-    by_name = Q(name_hash__in=set(map(master_key().search_hash, names)))
-    unhashed = Q(reference="", name_hash="")  # the first release kept no hash
-    open_rows = creditor.refused_rows.filter(resolved_at=None).select_related("key").order_by("pk")
-    waiting = list(open_rows.filter(in_any_spelling(references) | by_name | unhashed))
+    alike = creditor.pk, references, set(map(master_key().search_hash, names))
+    waiting, checked = _waiting(*alike), _in_checked_uploads(*alike)
+    for refusals in (waiting, checked):
+        prefetch_related_objects(refusals, "key")
     for row in _fixed(waiting, judged):
         _resolve(row, FIXED, by=by, now=now)
     # A row that is fixed between its dry run and Store the rows must not join the queue then.
-    checked = UploadRefusal.objects.filter(upload__creditor=creditor, upload__state=Upload.State.CHECKED)
-    for early in _fixed(checked.filter(Q(reference__in=references) | by_name).select_related("key"), judged):
+    for early in _fixed(checked, judged):
         row = _new_row(early.refusal, early.reference, str(early.upload), early.line, creditor, now)
         row.key.save()
         row.save()
@@ -69,6 +69,21 @@ def update_queue(
         ledger.log("intake.refused", creditor, by=by, now=now, rows=len(new))
         _recheck_notices(new, creditor, now)
     return {reference_key(row.reference) for row in (*waiting, *new) if not row.resolved_at}
+
+
+@compiled
+def _waiting(creditor: int, references: set[str], name_hashes: set[str]) -> QuerySet[RefusedRow]:
+    unhashed = Q(reference="", name_hash="")  # the first release kept no hash
+    alike = in_any_spelling(references) | Q(name_hash__in=name_hashes) | unhashed
+    return RefusedRow.objects.filter(alike, creditor=creditor, resolved_at=None).order_by("pk")
+
+
+@compiled
+def _in_checked_uploads(
+    creditor: int, references: set[str], name_hashes: set[str]
+) -> QuerySet[UploadRefusal]:
+    alike = Q(reference__in=references) | Q(name_hash__in=name_hashes)
+    return UploadRefusal.objects.filter(alike, upload__creditor=creditor, upload__state=Upload.State.CHECKED)
 
 
 def _new_row(

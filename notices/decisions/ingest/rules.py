@@ -50,8 +50,8 @@ def _suffixed(label: str, submission: Submission) -> str:
     )
 
 
-def accompanies_live(submission: Submission, history: ApplicationHistory) -> bool:
-    return submission.mode == Mode.SHADOW and any(d.mode == Mode.LIVE for d in history.decisions)
+def accompanies_real(submission: Submission, history: ApplicationHistory) -> bool:
+    return submission.mode == Mode.SHADOW and any(d.mode != Mode.SHADOW for d in history.decisions)
 
 
 def follows_only_shadows(submission: Submission, history: ApplicationHistory) -> bool:

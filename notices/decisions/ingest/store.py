@@ -8,11 +8,13 @@ from functools import cached_property
 from itertools import islice
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from notices.core import ledger
 from notices.core.background import nudge
-from notices.core.models import DataKey, Record, SearchHash
+from notices.core.models import DataKey, Record
 from notices.core.models.encryption import Purged
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions import contacts
 from notices.decisions.history import ApplicationHistory
@@ -76,6 +78,11 @@ def _references(chunk: Sequence[Incoming]) -> set[str]:
     return {text for row in chunk for text in (row.reference, row.literal_reference) if text}
 
 
+@compiled
+def _named(creditor: int, references: set[str]) -> QuerySet[Application]:
+    return Application.objects.filter(in_any_spelling(references), creditor=creditor).only("pk")
+
+
 @transaction.atomic
 def _commit(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
     if known := batch.known(chunk):
@@ -108,9 +115,8 @@ class Batch:
     accepted: list[Accepted] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.products = {product.code.casefold(): product for product in self.creditor.products.all()}
         self.rulebook = self.given_rulebook or Rulebook(self.creditor, self.now)
-        self.models = self.rulebook.models
+        self.products, self.models = self.rulebook.products, self.rulebook.models
 
     @cached_property
     def live_dates(self) -> dict[int, date | None]:
@@ -123,8 +129,7 @@ class Batch:
 
     def known(self, chunk: Sequence[Incoming]) -> set[int]:
         """The keys of the applications that these rows may name."""
-        named = self.creditor.applications.filter(in_any_spelling(_references(chunk)))
-        return set(named.values_list("pk", flat=True))
+        return {application.pk for application in _named(self.creditor.pk, _references(chunk))}
 
     def read(
         self, chunk: Sequence[Incoming], known: Collection[int], *, after: Iterable[Accepted] = ()
@@ -216,7 +221,7 @@ class Batch:
             supersedes = rules.superseded_by(submission, history)
             rules.check_new(submission, history, self.creditor.date_at(self.now))
         changes = {}
-        if not rules.accompanies_live(submission, history):
+        if not rules.accompanies_real(submission, history):
             changes = self._contact_changes(submission, history, removed, replayed=stored is not None)
             if stored:
                 rules.check_withdrawals(submission, history, handled={*changes, *consent_later})
@@ -330,18 +335,15 @@ class Batch:
         decisions = [row for history in histories for row in history.decisions if row.pk is None]
         changed = {row.application_id for rows in (new_contacts, decisions) for row in rows} - {None}
 
-        DataKey.objects.bulk_create(history.application.key for history in new)
         records: dict[str, Sequence[Record]] = {
             "application.received": [history.application for history in new],
             "applicant.added": applicants,
             "contact.recorded": new_contacts,
             "decision.recorded": decisions,
         }
-        ledger.add_each(records, by=by, now=self.now)
-        SearchHash.objects.bulk_create(
-            row for contact in new_contacts for row in contacts.search_hashes(contact)
-        )
-        ApplicationWork.objects.bulk_create(
+        keys = [history.application.key for history in new]
+        hashes = [row for contact in new_contacts for row in contacts.search_hashes(contact)]
+        work = [
             ApplicationWork(
                 application=history.application,
                 creditor=self.creditor,
@@ -349,7 +351,8 @@ class Batch:
                 due_at=self.now if self._needs_work(history) else None,
             )
             for history in new
-        )
+        ]
+        ledger.add_each(records, [*keys, *hashes, *work], by=by, now=self.now)
         if changed:
             ApplicationWork.reopen(changed, now=self.now, priority=priority)
         elif new:

@@ -1,0 +1,57 @@
+"""The quick ways to insert and to query give what the ORM gives."""
+
+from datetime import UTC, datetime
+
+import pytest
+from django.db import IntegrityError, transaction
+
+from notices.core.inserts import assign_keys, insert
+from notices.core.models import CacheEntry, DataKey, SearchHash
+from notices.core.queries import compiled
+
+pytestmark = pytest.mark.django_db
+
+NOON = datetime(2026, 3, 4, 12, 0, 0, 123456, UTC)
+AWKWARD = "O'Neil \\ 100% %s ; -- é 李"
+
+
+@compiled
+def hashes(master_key_id, digests):
+    found = SearchHash.objects.filter(key__master_key_id=master_key_id, digest__in=digests)
+    return found.select_related("key").order_by("pk")
+
+
+def test_values_come_back_as_they_were_given():
+    key = DataKey(wrapped=bytes(range(256)), master_key_id="", destroyed_at=None)
+    rows = [SearchHash(key=key, digest=AWKWARD), key, CacheEntry(AWKWARD, {AWKWARD: [1.5, None]}, NOON)]
+    assign_keys(rows)
+    insert(rows)
+    stored = SearchHash.objects.get(pk=rows[0].pk)
+    assert (stored.digest, stored.key, bytes(stored.key.wrapped)) == (AWKWARD, key, bytes(range(256)))
+    assert stored.key.destroyed_at is None
+    assert list(CacheEntry.objects.values_list()) == [(AWKWARD, {AWKWARD: [1.5, None]}, NOON)]
+
+
+def test_keys_rise_in_the_order_of_the_rows_and_are_never_given_twice():
+    deleted = DataKey.objects.create()
+    before = deleted.pk
+    deleted.delete()
+    rows = [DataKey(), DataKey()]
+    assign_keys(rows)
+    insert(rows)
+    assert before < rows[0].pk < rows[1].pk < DataKey.objects.create().pk
+
+
+def test_one_bad_row_saves_nothing():
+    with pytest.raises(IntegrityError), transaction.atomic():
+        insert([DataKey(), CacheEntry("twice", 1, NOON), CacheEntry("twice", 2, NOON)])
+    assert not DataKey.objects.exists()
+
+
+def test_a_compiled_query_answers_for_each_calls_own_arguments():
+    key = DataKey.objects.create(master_key_id="one", destroyed_at=NOON)
+    first, second = (SearchHash.objects.create(key=key, digest=text) for text in ("plain", AWKWARD))
+    assert hashes("one", {"plain"}) == [first]
+    assert [(row, row.key.destroyed_at) for row in hashes("one", {AWKWARD})] == [(second, NOON)]
+    assert hashes("two", {"plain"}) == hashes("one", set()) == []
+    assert hashes("one", {"plain", AWKWARD}) == [first, second]
