@@ -1,5 +1,5 @@
 // The printed letter, as letter.html and letter.css draw it. Every value arrives as a JSON string, never as markup.
-#let (letter, window, colours, logo, setting, families, longest_word) = json(bytes(sys.inputs.data))
+#let (letter, window, colours, logo, setting, families, longest_word) = json(read("data", encoding: none).slice("//".len()))
 #let (address: addressed, footer, contact_on_top, signed_on_first_page) = setting
 #let head = letter.letterhead
 #let large = letter.large_print

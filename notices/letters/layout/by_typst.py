@@ -19,7 +19,6 @@ from notices.letters.letter import Letter
 
 LIBRARY = "typst"
 TEMPLATE_FILES: tuple[str, ...] = ("letters/letter.typ",)
-TEMPLATE = TEMPLATES / TEMPLATE_FILES[0]
 UNDRAWN = re.compile(r'the text `?"(.+)"`? could not be displayed')
 
 
@@ -40,7 +39,7 @@ def draw(letter: Letter, setting: Setting) -> bytes:
     data["longest_word"] = max(map(len, text.replace("\n", " ").split(" ")))
     data["families"] = [name for name in _fonts(files).families() if not name.startswith("Reasonbook")]
     try:
-        pdf = _compiler(files).compile(sys_inputs={"data": json.dumps(data)}, pdf_standards="ua-1")
+        pdf = _compiler(files).compile(_project(data), pdf_standards="ua-1")
     except typst.TypstError as error:
         if "too long:" in error.message:
             parts = ("letterhead", "address", "message")
@@ -50,6 +49,14 @@ def draw(letter: Letter, setting: Setting) -> bytes:
         raise
     assert isinstance(pdf, bytes)
     return pdf
+
+
+def _project(data: dict[str, Any]) -> Any:
+    """Files held in memory. Given new `sys_inputs` instead, Typst would forget every paragraph it has set.
+
+    It parses each of these files as source, so the data is put inside a comment.
+    """
+    return {"main.typ": b'#include "letter.typ"', "data": f"//{json.dumps(data)}".encode()}
 
 
 def _tidied(value: Any) -> Any:
@@ -85,4 +92,4 @@ def _fonts(files: tuple[Path, ...]) -> typst.Fonts:
 
 @lru_cache(maxsize=1)
 def _compiler(files: tuple[Path, ...]) -> typst.Compiler:
-    return typst.Compiler(TEMPLATE, root=TEMPLATE.parent, font_paths=_fonts(files), ignore_system_fonts=True)
+    return typst.Compiler(root=TEMPLATES / "letters", font_paths=_fonts(files), ignore_system_fonts=True)
