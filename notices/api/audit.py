@@ -56,6 +56,8 @@ class ApprovalQuery(Paged):
     as_of: Day | None = None
     kind: Short = ""
     only: Literal["", "in_effect", "self_approved"] = ""
+    reason: Short = ""
+    text: Line = ""
 
 
 class ApprovalPage(Value):
@@ -141,6 +143,8 @@ class Approvals(AuditView):
             day=query.as_of or self.today,
             kind=query.kind,
             only=query.only,
+            reason=query.reason,
+            text=query.text,
             before=query.cursor,
         )
         found = list(islice(approvals, query.limit + 1))

@@ -11,12 +11,15 @@ from notices.core.errors import Refused
 from notices.core.models import Proposal, Version
 from notices.core.values import Value
 from notices.lenders.models import Creditor
+from notices.wording.coverage import PARTS
+from notices.wording.models import Wording
 
 
 class Approval(Value):
     proposal: int
     kind: str
     title: str
+    sentences: list[str]  # of wording: its statement, and then each other part that it has
     version: int
     authors: list[str]  # none for starter wording that nobody edited
     approver: str
@@ -33,11 +36,19 @@ def authors_of(version: Version) -> list[str]:
 
 
 def approvals_as_of(
-    *, creditor: Creditor, day: date, kind: str = "", only: str = "", before: int | None = None
+    *,
+    creditor: Creditor,
+    day: date,
+    kind: str = "",
+    only: str = "",
+    reason: str = "",
+    text: str = "",
+    before: int | None = None,
 ) -> Iterator[Approval]:
     """Everything approved by the end of `day`, newest proposal first.
 
     `only` is "in_effect" or "self_approved". `before` is a cursor: the last `proposal` already seen.
+    `reason` is a code, and keeps only that reason's wording. `text` is looked for in titles and sentences.
     """
     if kind not in ("", *Version.kinds()):
         raise Refused(f"The kind must be one of: {', '.join(Version.kinds())}.")
@@ -46,9 +57,17 @@ def approvals_as_of(
     wanted &= {"": Q(), "in_effect": Q(in_effect_then=True), "self_approved": Q(self_approved=True)}[only]
     wanted &= Q(proposal__lt=before) if before else Q()
     streams = [
-        _approvals(model, wanted, moment) for label, model in Version.kinds().items() if kind in ("", label)
+        _approvals(model, wanted & _matching(model, reason, text), moment)
+        for label, model in Version.kinds().items()
+        if kind in ("", label) and (model is Wording or not reason)
     ]
     return heapq.merge(*streams, key=lambda approval: -approval.proposal)
+
+
+def _matching(model: type[Version], reason: str, text: str) -> Q:
+    searched = ["proposal__title", *(PARTS if model is Wording else ())]
+    has_text = Q(*((f"{name}__icontains", text) for name in searched if text), _connector=Q.OR)
+    return has_text & Q(phrase__reason__code=reason.lower()) if reason else has_text
 
 
 def _approvals(model: type[Version], wanted: Q, moment: datetime) -> Iterator[Approval]:
@@ -66,6 +85,7 @@ def _approvals(model: type[Version], wanted: Q, moment: datetime) -> Iterator[Ap
             proposal=row.proposal_id,
             kind=str(model._meta.verbose_name).capitalize(),
             title=row.proposal.title,
+            sentences=[text for part in PARTS if model is Wording and (text := getattr(row, part))],
             version=row.number,
             authors=authors_of(row),
             approver=row.approver.username,

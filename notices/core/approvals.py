@@ -193,6 +193,18 @@ def submit(*, proposal: Proposal, by: User, now: datetime) -> None:
     _move(proposal, State.SUBMITTED, by=by, now=now)
 
 
+@transaction.atomic
+def submit_all(*, proposals: Iterable[Proposal], by: User, now: datetime) -> dict[Proposal, str]:
+    """Submit each one that can be, and return why the others were refused."""
+    refused = {}
+    for proposal in proposals:
+        try:
+            submit(proposal=proposal, by=by, now=now)
+        except Refused as error:
+            refused[proposal] = str(error)
+    return refused
+
+
 def approve_part(*, draft: Version, whole: Proposal, by: User, now: datetime) -> list[Step[Version]]:
     """Write one of the drafts that `whole` holds, while that is being approved, under its authors' names."""
     if cause := obstacle(whole, by):

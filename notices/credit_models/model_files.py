@@ -170,7 +170,10 @@ def bad_outcomes(sample: pd.DataFrame, model_settings: ModelSettings) -> pd.Seri
         return None
     name = next((c for c in sample if tables.key(str(c)) == tables.key(model_settings.outcome_column)), None)
     if name is None:
-        raise Refused(f"The sample has no column {model_settings.outcome_column}.")
+        likely = ", ".join([str(c) for c in sample if sample[c].nunique() == 2][:10]) or "none"
+        raise Refused(
+            f"The sample has no column {model_settings.outcome_column}. These have two values: {likely}."
+        )
     labels = sample[name].dropna().map(lambda value: (category_text(value) or "").casefold())
     stated = category_text(model_settings.bad_outcome)
     is_bad = labels.isin([stated.casefold()] if stated else ["1", "true", "yes", "y", "bad"])

@@ -6,9 +6,10 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from notices.core.holds import HoldCause, Remedy, causes
+from notices.core.models import Comment, Proposal
 from notices.decisions.ingest.uploads import watched_folder
 from notices.decisions.models import ApplicantRequest, ApplicationWork, Decision, Feed, RefusedRow, Upload
 from notices.decisions.outcomes import Mode
@@ -16,6 +17,7 @@ from notices.decisions.requests import open_requests
 from notices.delivery.models import DeliveryStep, PrintRun, Result
 from notices.lenders.models import Creditor, Product, ProductPolicy
 from notices.letters.models import NoticeStatus, ReasonsChange, State
+from notices.letters.notice_actions import live_corrections
 
 WARNING = timedelta(days=2)  # ahead of the last day for mailing, so that a weekend cannot hide it
 REVIEW_WARNING = timedelta(days=5)  # longer, since a disagreement needs an amendment and another review
@@ -71,6 +73,7 @@ class Attention:
             Concern("letters_returned", "Letters returned this week", self.returned()),
             Concern("reasons_changed", REASONS_CHANGED, self.reasons_changed()),
             Concern("requests", "Open requests from applicants", self.requests()),
+            Concern("sent_back", "Changes that an approver sent back", self.rejections()),
             *(concern(self) for concern in OTHER_CONCERNS),
             Concern("to_print", "Letters waiting for print", self.to_print(), is_alerted=False),
         ]
@@ -132,10 +135,16 @@ class Attention:
         )
 
     def returned(self) -> QuerySet[DeliveryStep]:
-        """Whoever mailed them: a print run, Lob or the lender's own system."""
+        """Those not yet reissued, whoever mailed them: a print run, Lob or the lender's own system."""
         own = self.creditor.applications.filter(pk=OuterRef("application"))
         recent = DeliveryStep.objects.filter(result=Result.RETURNED, at__gte=self.now - RETURN_IS_NEWS)
-        return recent.filter(Exists(own))
+        return recent.filter(Exists(own), ~Exists(live_corrections().filter(corrects=OuterRef("notice"))))
+
+    def rejections(self) -> QuerySet[Comment]:
+        """The approvers' comments and not the proposals, since one proposal can be sent back twice."""
+        rejected = Proposal.objects.filter(creditor_id=self.creditor.pk, state=Proposal.State.REJECTED)
+        written = rejected.exclude(last_author=None)
+        return Comment.objects.filter(proposal__in=written, written_at=F("proposal__updated_at"))
 
     def reasons_changed(self) -> QuerySet[NoticeStatus]:
         recent = ReasonsChange.objects.filter(changed_at__gte=self.now - CHANGE_IS_NEWS, letter__isnull=False)

@@ -83,10 +83,13 @@ def correctable(statuses: QuerySet[NoticeStatus]) -> QuerySet[NoticeStatus]:
     return statuses.filter(Q(state=State.SENT) | (LEFT & Q(state__in=OWED)))
 
 
+def live_corrections() -> QuerySet[Notice]:
+    return Notice.objects.exclude(corrects=None).exclude(status__state=State.CANCELLED)
+
+
 def reissuable(statuses: QuerySet[NoticeStatus]) -> QuerySet[NoticeStatus]:
     """Those of the notices that have left and that nothing has corrected since."""
-    live_corrections = Notice.objects.exclude(corrects=None).exclude(status__state=State.CANCELLED)
-    uncorrected = correctable(statuses).exclude(notice__in=live_corrections.values("corrects"))
+    uncorrected = correctable(statuses).exclude(notice__in=live_corrections().values("corrects"))
     return uncorrected.exclude(state__in=IN_DELIVERY, cause=DeliveryNote.OUTDATED)
 
 

@@ -32,5 +32,25 @@ def to_pdf(report: Stored, *, title: str, facts: Mapping[str, Any]) -> bytes:
     return layout.document_to_pdf(render_to_string("admin/studies/report_pdf.html", context))
 
 
+def with_reason_names(report: Stored, names: Mapping[str, str]) -> Stored:
+    """A study stores reasons by their codes, which outlast a change of name. `names` is by code."""
+
+    def named(section: Stored) -> Stored:
+        if "Reason" not in section["columns"]:
+            return section
+        at, chart = section["columns"].index("Reason"), section["chart"]
+        rows = [[*row[:at], names.get(row[at], row[at]), *row[at + 1 :]] for row in section["rows"]]
+        if chart and chart["x_title"] == "Reason":
+            chart = {**chart, "labels": [names.get(code, code) for code in chart["labels"]]}
+        elif chart:
+            chart = {
+                **chart,
+                "series": [s | {"name": names.get(s["name"], s["name"])} for s in chart["series"]],
+            }
+        return {**section, "rows": rows, "chart": chart}
+
+    return {**report, "sections": list(map(named, report["sections"]))}
+
+
 def warnings(report: Stored) -> int:
     return sum(section["passed"] is False for section in report["sections"])

@@ -1,4 +1,4 @@
-"""The library as a spreadsheet for counsel. What comes back arrives as drafts, never as approved wording."""
+"""The library as a spreadsheet for counsel. What comes back still needs a second person's approval."""
 
 import hashlib
 import unicodedata
@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from django.db import transaction
 
 from notices import law
+from notices.core import approvals
 from notices.core.errors import Refused
 from notices.core.models import Proposal, User
 from notices.core.rights import Right, require
@@ -56,6 +57,7 @@ class _CellFault(Exception):
 @dataclass
 class Imported:
     drafts: list[Proposal] = field(default_factory=list)
+    submitted: int = 0  # of the drafts
     renamed: list[Reason] = field(default_factory=list)
     unchanged: int = 0
 
@@ -109,8 +111,13 @@ def _day(wording: Wording | None, creditor: Creditor, now: datetime) -> str:
 
 
 @transaction.atomic
-def import_sheet(*, source: Path | bytes, name: str, creditor: Creditor, by: User, now: datetime) -> Imported:
-    """Draft each changed row in the importer's name. One faulty row refuses the whole sheet."""
+def import_sheet(
+    *, source: Path | bytes, name: str, creditor: Creditor, by: User, now: datetime, submit: bool = False
+) -> Imported:
+    """Draft each changed row in the importer's name. One faulty row refuses the whole sheet.
+
+    `submit` asks for approval of each draft that passes the checks on wording.
+    """
     require(by, Right.PROPOSE, creditor.pk)
     table = tables.read(source, name=name, expect=COLUMNS)
     if missing := [column for column in REQUIRED if column not in map(tables.key, table.columns)]:
@@ -129,6 +136,9 @@ def import_sheet(*, source: Path | bytes, name: str, creditor: Creditor, by: Use
             faults.append(f"Row {row.line}, {fault}")
     if faults := faults or list(sheet.rename()):
         raise SheetRefused(faults)
+    if submit:
+        refused = approvals.submit_all(proposals=sheet.result.drafts, by=by, now=now)
+        sheet.result.submitted = len(sheet.result.drafts) - len(refused)
     return sheet.result
 
 

@@ -16,6 +16,7 @@ from notices.core.rights import Right, may
 from notices.lenders.roles import creditors
 from notices.workbench import submissions
 from notices.workbench.pages import page
+from notices.workbench.purged import purged_page
 from notices.workbench.routing import Screen, Visit
 
 READING = ("GET", "HEAD")
@@ -34,7 +35,7 @@ def guarded(screen: Screen) -> Callable[..., HttpResponseBase]:
             except PermissionDenied as error:
                 return _say(request, "You cannot do this", "lock", error, status=403)
             except Purged as error:
-                return _say(request, "This record was purged", "auto_delete", error, status=410)
+                return purged_page(request, error)
             except Refused as error:
                 back = request.headers.get("Referer", "")
                 if request.method in READING or not url_has_allowed_host_and_scheme(back, request.get_host()):

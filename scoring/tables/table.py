@@ -123,7 +123,7 @@ class Table:
             return None
         readings = number_readings(text)
         if not readings:
-            raise TableError(f"{quoted(text)} is not a number. Write it like 1200.50, or leave it empty.")
+            raise TableError(f"{quoted(text)} is not a number. Write it in digits, such as 1200.")
         decimal_comma = self._decimal_comma
         if len(readings) == 1 and (decimal_comma is None or None in readings):
             self._used["decimal_comma"] |= readings.keys() - {None}
@@ -161,7 +161,7 @@ class Table:
         """Read a cell as text, unless it shows that what it once held is lost."""
         text = as_text(value)
         if _SPREADSHEET_ERROR.fullmatch(text):
-            raise TableError(f"{quoted(text)} is a spreadsheet's error. Write the value, or leave it empty.")
+            raise TableError(f"{quoted(text)} is a spreadsheet's error. Write the value in its place.")
         if _SHORTENED.fullmatch(text):
             raise TableError(f"{quoted(text)} was shortened by a spreadsheet. Write all of its digits.")
         if "\N{REPLACEMENT CHARACTER}" in text:

@@ -125,3 +125,17 @@ def test_a_period_long_past_is_paged_newest_first_and_exported(lender, auditor, 
     assert [row["decision"].reference for row in top["rows"] + below["rows"]] == expected
     assert b"decisions: denied,52" in ask("export", criteria=month).getvalue()
     assert ask("timeliness", criteria=month).json()["total"]["owed"] == 0
+
+
+def test_who_approved_what_is_filtered_by_reason_or_words_and_shows_the_sentences(lender, visit):
+    def found(**query):
+        return [row.title for row in visit().get("who_approved", **query).context["rows"]]
+
+    assert found(reason="debt") == [
+        "Wording: Debt (Spanish, any value)",
+        "Wording: Debt (English, any value)",
+    ]
+    assert found(reason="debt", text="WEIGH this") == ["Wording: Debt (English, any value)"]
+    assert found(text="personal loan") == ["Product policy: Personal loan"]
+    page = text(visit().get("who_approved", text="amount of debt"))
+    assert "“Amount of debt” Lenders weigh this. Check your records." in page

@@ -1,6 +1,8 @@
 """The applicant's page shows one person their own notice, and nobody anything else."""
 
+import tomllib
 from datetime import date
+from importlib.resources import files
 
 import pytest
 from django.test import Client
@@ -220,3 +222,10 @@ def test_one_link_cannot_flood_the_queue_and_is_told_so(send, client, monkeypatc
     pages = [ask(client, url, "review", f"Point {number}").text for number in range(3)]
     assert ["was not sent" in page for page in pages] == [False, False, True]
     assert ("Point 2" in pages[2], ApplicantRequest.objects.count()) == (True, 2)
+
+
+def test_in_spanish_a_request_is_never_called_what_the_denied_application_is():
+    words = tomllib.loads(files("notices.portal").joinpath("words.toml").read_text(encoding="utf-8"))
+    requests = [text["es"] for text in words.values() if "request" in text["en"].lower()]
+    assert len(requests) > 3
+    assert not [text for text in requests if "solicitud" in text.lower()]

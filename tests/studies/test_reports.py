@@ -44,3 +44,16 @@ def test_a_line_breaks_at_a_gap_and_its_threshold_is_on_the_same_scale():
 
 def test_a_chart_with_no_values_is_left_out():
     assert not drawn(report("line", None, None, None)).xpath("//figure")
+
+
+def test_reasons_are_shown_by_name_and_an_input_of_the_same_spelling_is_not():
+    def section(column, chart):
+        return Section("Title", "", None, [column, "Rate"], [["debt", "5%"]], chart)
+
+    bars = Chart("bar", "Reason", "Rate", ["debt"], [Series("debt", [0.05])])
+    lines = Chart("line", "Month", "Rate", ["2026-01"], [Series("debt", [0.05])])
+    report = asdict(Report([section("Reason", bars), section("Reason", lines), section("Input", lines)]))
+    by_group, by_month, inputs = reports.with_reason_names(report, {"debt": "Amount owed"})["sections"]
+    assert (by_group["rows"], by_group["chart"]["labels"]) == ([["Amount owed", "5%"]], ["Amount owed"])
+    assert by_month["chart"]["series"][0]["name"] == "Amount owed"
+    assert inputs == report["sections"][2]

@@ -143,7 +143,9 @@ def test_the_command_reads_a_spreadsheets_csv_and_names_each_bad_cell(tmp_path):
     out = StringIO()
     with pytest.raises(CommandError):
         call_command("add_study_data", "performance", path, stdout=out, stderr=out)
-    assert 'Row 3, days_past_due: "many" is not a number' in out.getvalue()
+    assert (
+        'Row 3, days_past_due: "many" is not a number. Write it in digits, such as 1200.\n' in out.getvalue()
+    )
     assert "2 stored, 1 refused." in out.getvalue()
     assert LoanHistory.objects.get().data.months == {
         date(2025, 4, 1): (30, False),

@@ -19,7 +19,7 @@ def order(visitor, kind, **changes):
 def test_an_officer_runs_a_study_reads_it_and_registers_the_challenger(book, lender, visit):
     book.fill()
     officer = visit()
-    assert "no reason with the code" in text(
+    assert "bankrupcy is not one of the available choices" in text(
         order(officer, "reject-inference", derogatory_reasons="bankrupcy")
     )
     assert "be at most 1" in text(order(officer, "reject-inference", proxy=2))
@@ -29,6 +29,9 @@ def test_an_officer_runs_a_study_reads_it_and_registers_the_challenger(book, len
     page = officer.get("study", study.pk)
     assert "Swap-ins and swap-outs" in text(page)
     assert "Simulated" not in text(page)
+    assert "Derogatory reasons Bankruptcy" in text(page)
+    assert "Method Fuzzy augmentation" in text(page)
+    assert "bankruptcy" not in text(page)
     assert officer.get("new_study", study.kind, like=study.pk).context["form"]["months_on_book"].value() == 2
     lines = b"".join(officer.get("study_input", study.pk, "applications").streaming_content).decode()
     first, *others = csv.DictReader(lines.splitlines())

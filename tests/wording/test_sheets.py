@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from openpyxl import load_workbook
 
 from notices.core import approvals
 from notices.core.errors import Refused
@@ -187,3 +188,11 @@ def test_an_old_sheet_does_not_undo_a_later_rename(lender):
     rows["debt", "en"]["reason_name"] = "Owing"
     with pytest.raises(sheets.SheetRefused, match=r"changed after the export\. Here it is “RequiredNotice”"):
         load(lender, saved(rows))
+
+
+def test_the_workbook_is_wide_enough_to_read_and_wraps_long_sentences():
+    sentence = "Lenders weigh how much you owe. " * 8
+    tables.write_xlsx([["language", "education"], ["en", sentence]], file := io.BytesIO())
+    sheet = load_workbook(file).active
+    assert [sheet.column_dimensions[column].width for column in "AB"] == [10, 62]
+    assert (sheet["B2"].alignment.wrap_text, sheet["A2"].alignment.vertical) == (True, "top")

@@ -60,6 +60,9 @@ def test_a_purged_decision_is_a_tombstone_and_breaks_no_list(lender, visit):
     DataKey.objects.filter(pk=notice.application.key_id).update(wrapped=None)
     response = visit().get("decision", notice.decision_id)
     assert (response.status_code, "was purged" in text(response)) == (410, True)
+    for fact in ("Reference A-1", "Personal loan", "Denied", "Mar 9, 2026", "Sent"):
+        assert fact in text(response)
+    assert "Reference A-1" in text(visit().get("notice_pdf", notice.pk))
     assert "A-1" in text(visit().get("decisions"))
     assert "Purged" in text(visit().get("corrections", notice=notice.pk))
 

@@ -108,7 +108,7 @@ def test_the_sheet_goes_out_and_comes_back(visit):
 
     sheet = visit().get("phrase_sheet_file", format="csv").content
     assert "Row 2, column language" in send(sheet.replace(b",en,", b",fr,"))
-    assert "Drafts made: 1. Unchanged rows skipped: 11." in send(
+    assert "Submitted for approval: 1. Unchanged rows skipped: 11." in send(
         sheet.replace(b"Amount of debt", b"Debt level")
     )
 

@@ -71,7 +71,7 @@ def test_it_is_in_effect_only_once_it_has_started(lender, visit, scheduled):
 
 def test_two_people_call_it_off(lender, visit, scheduled):
     assert "a second person must approve" in text(press(visit(), scheduled.proposal_id, "call_off"))
-    assert "Calling off version 2 is proposed" in text(visit().get("product", lender.product.pk))
+    assert "Calling off version 2 awaits approval" in text(visit().get("product", lender.product.pk))
     assert "To call off Version 2" in approve_open(lender, visit)
     assert "takes effect on" not in text(visit().get("product", lender.product.pk))
     lender.now = JULY

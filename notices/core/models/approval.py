@@ -76,6 +76,19 @@ class Proposal(models.Model):
         return draft
 
     @property
+    def progress(self) -> str:
+        """Its state, as the end of a sentence."""
+        unfinished = {"draft": "has not been submitted", "submitted": "awaits approval"}
+        return unfinished.get(self.state, f"was {self.state}")
+
+    def objections(self) -> "list[Comment]":
+        """Of a rejected proposal: the approver's comment, and any that came after it."""
+        if self.state != self.State.REJECTED:
+            return []
+        since = self.comments.filter(written_at__gte=self.updated_at)
+        return list(since.select_related("author", "key").order_by("pk"))
+
+    @property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.content.encode()).hexdigest()
 

@@ -22,6 +22,8 @@ T = TypeVar("T")
 class Purged(Refused):
     """The data key was destroyed when the retention period ended."""
 
+    key_id: int | None = None
+
 
 class DataKey(models.Model):
     wrapped = models.BinaryField(null=True)
@@ -45,7 +47,9 @@ class DataKey(models.Model):
 
     def unwrap(self) -> bytes:
         if self.wrapped is None:
-            raise Purged("This personal data was purged at the end of its retention period.")
+            error = Purged("This personal data was purged at the end of its retention period.")
+            error.key_id = self.pk
+            raise error
         return aes_key_unwrap(wrapping_key(self.master_key_id), bytes(self.wrapped))
 
     @cached_property

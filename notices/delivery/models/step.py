@@ -49,3 +49,8 @@ class DeliveryStep(OfApplication, Encrypted):
 
     def __str__(self) -> str:
         return f"{self.get_channel_display()}: {self.get_result_display()}"
+
+    @property
+    def detail_says_result(self) -> bool:
+        """As “Mailed on 2026-03-10.” does, so that a page need not put “Mailed:” before it."""
+        return self.result == Result.MAILED and self.detail.startswith(("Mailed on ", "Sent on "))

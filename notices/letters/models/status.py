@@ -44,10 +44,7 @@ class DeliveryNote(models.TextChoices):
     RETRYING = "retrying", "The mail server has not accepted it yet."
     PRINTED = "printed", ""  # its run was downloaded, so a paper copy may exist
     OUTDATED = "outdated", "Something changed after this letter left. Take it out if it has not been mailed."
-    RETURNED = (
-        "returned",
-        "The post returned it. If you learn a new address, record it and reissue the notice.",
-    )
+    RETURNED = "returned", "The post returned it."
     # Why it goes on paper after all.
     BOUNCED = "bounced", "The email was refused, or bounced."
     EMAIL_FAILED = "email_failed", "The email could not be sent, or may not have been delivered."

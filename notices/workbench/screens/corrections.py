@@ -7,9 +7,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.template.defaultfilters import pluralize
 
+from notices.core.errors import Refused
 from notices.core.rights import Right
 from notices.letters import notice_actions
 from notices.letters.models import NoticeStatus, PrintedWording
+from notices.letters.returns import at_returned_address
 from notices.wording.models import Wording
 from notices.workbench.batches import Batch, chosen, listed, previewed
 from notices.workbench.pages import done, page
@@ -82,6 +84,7 @@ def corrections(request: Visit) -> HttpResponse:
         wording = form.cleaned_data["phrase"]
         context = {
             "batch": batch,
+            "returned": at_returned_address(batch.statuses),
             "total": found.count(),
             "uncorrected": uncorrected.count(),
             "rows": rows,
@@ -105,7 +108,12 @@ def corrections(request: Visit) -> HttpResponse:
 
 
 def _reissue(request: Visit, batch: Batch) -> HttpResponse:
-    opened = len(notice_actions.reissue(statuses=batch.as_seen(request), by=request.user, now=request.now))
+    statuses = batch.as_seen(request)
+    if "same_address" not in request.POST and at_returned_address(statuses):
+        raise Refused(
+            "The post returned a letter from an address here. Change it, or tick the box to use it."
+        )
+    opened = len(notice_actions.reissue(statuses=statuses, by=request.user, now=request.now))
     message = f"Opened {opened:,} corrected notice{pluralize(opened)}."
     if opened < batch.size:
         message += f" Left out {batch.size - opened:,} whose decision has since been replaced."

@@ -20,7 +20,7 @@ from notices.workbench.fixes import shared_fix
 from notices.workbench.pages import page
 from notices.workbench.pagination import counted
 from notices.workbench.routing import Menu, Visit, link, opens, screen
-from notices.workbench.screens.approvals.inbox import awaiting, starter_drafts
+from notices.workbench.screens.approvals.inbox import awaiting, sent_back, starter_drafts
 from notices.workbench.screens.notices import bounced
 from notices.workbench.screens.pauses import in_force
 
@@ -65,6 +65,8 @@ def _work(request: Visit) -> dict[str, Any]:
             {"show": "unmailed"},
         ),
     ]
+    if (rejected := sent_back(request)).exists():
+        others.insert(0, ("Your changes that were sent back", rejected, "approvals", {"show": "sent_back"}))
     if (changed := attention.reasons_changed()).exists():
         others.append((REASONS_CHANGED, changed, "notices", {"due": "changed"}))
     return {

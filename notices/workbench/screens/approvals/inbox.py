@@ -21,6 +21,7 @@ from notices.workbench.changes import Effect
 from notices.workbench.pages import done, page
 from notices.workbench.pagination import counted, number, paged
 from notices.workbench.routing import Menu, Visit, link, screen
+from notices.workbench.screens.approvals.drafts import own_drafts
 
 State = Proposal.State
 
@@ -54,6 +55,11 @@ def awaiting(request: Visit) -> QuerySet[Proposal]:
     return submitted if may(request.user, Right.APPROVE, request.creditor.pk) else submitted.none()
 
 
+def sent_back(request: Visit) -> QuerySet[Proposal]:
+    """What this person wrote or edited, and an approver rejected."""
+    return visible(request).filter(state=State.REJECTED, authors=request.user)
+
+
 def starter_drafts(request: Visit) -> QuerySet[Proposal]:
     """Unedited starter wording, if this person may approve it."""
     drafts = visible(request).filter(last_author=None, state__in=[State.DRAFT, State.SUBMITTED])
@@ -72,11 +78,14 @@ def approvals(request: Visit) -> HttpResponse:
     views = {
         "mine": ("Awaiting my approval", awaiting(request)),
         "submitted": ("All awaiting approval", visible(request).filter(state=State.SUBMITTED)),
+        "sent_back": ("Sent back to me", sent_back(request)),
         "drafts": ("Drafts and rejected", written.filter(state__in=[State.DRAFT, State.REJECTED])),
         "closed": ("Decided", visible(request).filter(~Q(state__in=Proposal.OPEN))),
     }
     if not may(request.user, Right.APPROVE, request.creditor.pk):
         del views["mine"]
+    if show != "sent_back" and not sent_back(request).exists():
+        del views["sent_back"]
     show = show if show in views else next(iter(views))
     rows = views[show][1].filter(**({"version_type": kind} if kind else {}))
     found, names = paged(request, rows.select_related("last_author").defer("content")), kinds()
@@ -97,6 +106,7 @@ def approvals(request: Visit) -> HttpResponse:
         ],
         found=found,
         rows=[(proposal, names[proposal.version_type]) for proposal in found],
+        own_drafts=counted(own_drafts(request)),
         starters=counted(starter_drafts(request)),
         wordings=counted(awaiting(request).filter(version_type=stored_name(Wording))),
     )

@@ -19,6 +19,7 @@ from notices.core.rights import Right
 from notices.workbench.pages import download, page
 from notices.workbench.pagination import number, paged
 from notices.workbench.routing import Menu, Visit, link, opens, screen
+from notices.workbench.rows import reason_choices
 
 PAGE_SIZE = 50
 TABS = {"who_approved": "Who approved what", "access_log": "Access log", "ledger_proof": "Ledger"}
@@ -47,6 +48,8 @@ def _day(label: str) -> forms.DateField:
 class AsOf(forms.Form):
     day = _day("As of the end of")
     kind = forms.ChoiceField(choices=_kinds, required=False)
+    reason = forms.ChoiceField(label="Wording of the reason", required=False)
+    text = forms.CharField(label="With the words", required=False, max_length=200)
     only = forms.ChoiceField(
         label="Show",
         choices=[
@@ -56,6 +59,10 @@ class AsOf(forms.Form):
         ],
         required=False,
     )
+
+    def __init__(self, request: Visit) -> None:
+        super().__init__(request.GET)
+        self.fields["reason"].choices = reason_choices(list(request.creditor.reasons.all()), blank="Any")  # type: ignore[attr-defined]
 
 
 class AccessFilter(PeriodForm):
@@ -76,7 +83,7 @@ def _tab(request: Visit, template: str, **context: Any) -> HttpResponse:
 
 @screen("audit/approved/", Right.VIEW_DECISIONS, menu=Menu("Audit", "Audit trail", "history", 30))
 def who_approved(request: Visit) -> HttpResponse:
-    form, rows, own = AsOf(request.GET), [], []
+    form, rows, own = AsOf(request), [], []
     if form.is_valid():
         chosen: dict[str, Any] = form.cleaned_data | {"day": form.cleaned_data["day"] or request.today}
         before = number(request.GET.get("after"))

@@ -20,6 +20,7 @@ from notices.delivery.models import DeliveryStep
 from notices.letters import hold_release
 from notices.letters.models import Notice, State
 from notices.letters.models.status import EDITABLE, OWED
+from notices.letters.notice_actions import live_corrections
 from notices.workbench import fixes
 from notices.workbench.fixes import Fix
 from notices.workbench.pages import download, log_export, log_view, page
@@ -67,6 +68,9 @@ def decision(request: Visit, pk: int) -> HttpResponse:
         people=[words.person(history, party, details, bureaus) for party in history.applicants],
         notices=[(notice, list(_ways_out(request, notice))) for notice in notices],
         paused=paused(notice.pk for notice in notices),
+        corrected=set(
+            live_corrections().filter(application=this.application_id).values_list("corrects", flat=True)
+        ),
         locked_out=[notice for notice in notices if is_locked_out(notice)],
         release_obstacle=hold_release.obstacle(this, request.user),
         hold_releases=this.hold_releases.select_related("key").order_by("pk"),

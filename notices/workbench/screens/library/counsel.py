@@ -28,6 +28,7 @@ def phrase_sheet(request: Visit) -> HttpResponse:
                 source=file.read(),
                 name=file.name,
                 creditor=request.creditor,
+                submit="drafts" not in request.POST,
                 by=request.user,
                 now=request.now,
             )
@@ -36,19 +37,30 @@ def phrase_sheet(request: Visit) -> HttpResponse:
         except TableError as error:
             faults = [str(error)]
         else:
-            message = f"Drafts made: {len(result.drafts):,}. Unchanged rows skipped: {result.unchanged:,}."
-            if result.renamed:
-                message += f" Reasons with a new name or category: {len(result.renamed):,}."
-            return done(request, message, "library", show="open" if result.drafts else "")
+            return _imported(request, result)
     return page(
         request,
         "admin/library/sheet.html",
         title="Sheet for counsel",
-        lead="Send the wording out as a spreadsheet, and take the changes back as drafts.",
+        lead="Send the wording out as a spreadsheet, and take the changes back for approval.",
         form=form,
         faults=faults[:MAX_FAULTS_SHOWN],
         more=max(0, len(faults) - MAX_FAULTS_SHOWN),
     )
+
+
+def _imported(request: Visit, result: sheets.Imported) -> HttpResponse:
+    unsubmitted = len(result.drafts) - result.submitted
+    counts = {
+        "Submitted for approval": result.submitted,
+        "Drafts made" if "drafts" in request.POST else "Kept as drafts, for failing a check": unsubmitted,
+        "Reasons with a new name or category": len(result.renamed),
+    }
+    message = "".join(f"{label}: {count:,}. " for label, count in counts.items() if count)
+    message += f"Unchanged rows skipped: {result.unchanged:,}."
+    if unsubmitted:
+        return done(request, message, "approvals", show="drafts")
+    return done(request, message, "library", show="open" if result.drafts else "")
 
 
 @screen("library/sheet/download/", Right.VIEW, under="library")

@@ -18,6 +18,7 @@ from scoring.studies.settings import Method, Sampling
 
 SCOPE = ("product", "model_version", "first_day", "last_day")
 DAY = forms.DateInput(attrs={"type": "date"})
+REASON_LISTS = ("derogatory_reasons", "demographic_reasons")
 METHODS = {"known_good_bad": "Known good-bad", "fuzzy": "Fuzzy augmentation"}
 
 
@@ -31,6 +32,12 @@ class Names(forms.CharField):
 
     def clean(self, value: Any) -> list[str]:
         return [name for part in super().clean(value).replace("\n", ",").split(",") if (name := part.strip())]
+
+
+class Reasons(forms.MultipleChoiceField):
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.CheckboxSelectMultiple({"class": "long"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
 
 
 class StudyForm(forms.Form):
@@ -95,10 +102,8 @@ class RejectInferenceForm(StudyForm):
         "From bureau reports, or else from decisions. With both lists you also get a scorecard for each.",
         rows=2,
     )
-    derogatory_reasons = Names(
-        "Derogatory reasons", "Codes of reasons that no new policy would accept.", rows=2
-    )
-    demographic_reasons = Names("Demographic reasons", "Codes of fixed bars such as minimum age or location.")
+    derogatory_reasons = Reasons("Derogatory reasons", "Reasons that no new policy would accept.")
+    demographic_reasons = Reasons("Demographic reasons", "Fixed bars, such as minimum age or location.")
     days_past_due = forms.IntegerField(
         label="Days past due that make a loan bad", required=False, help_text="Empty: from the roll rates."
     )
@@ -124,8 +129,13 @@ class RejectInferenceForm(StudyForm):
 
     def prepare(self) -> None:
         self.initial = {**self.initial, **dict(self.initial["sampling"])}
-        known = set(self.creditor.reasons.values_list("code", flat=True))
-        self.initial["derogatory_reasons"] = [c for c in self.initial["derogatory_reasons"] if c in known]
+        known = dict(
+            self.creditor.reasons.filter(use__in=["", Reason.Use.REASON]).values_list("code", "name")
+        )
+        for name in REASON_LISTS:
+            self.initial[name] = [code for code in self.initial[name] if code in known]
+            ticked_first = sorted(known.items(), key=lambda reason: reason[0] not in self.initial[name])
+            self.fields[name].choices = ticked_first  # type: ignore[attr-defined]
         if not (self.initial["on_us_features"] or self.initial["bureau_features"]):
             # The newest version may have an input that no loan with a known outcome was stored with.
             decisions = self.creditor.decisions.all()
@@ -133,13 +143,6 @@ class RejectInferenceForm(StudyForm):
             version = _busiest(self.creditor, loans) or _busiest(self.creditor, decisions)
             version = version or self.creditor.model_versions.order_by("pk").last()
             self.initial["on_us_features"] = list(version.inputs) if version else []
-
-    def clean(self) -> None:
-        # A mistyped code would quietly let barred applicants into the model.
-        for name in ("derogatory_reasons", "demographic_reasons"):
-            for problem in Reason.unknown(self.creditor.pk, self.cleaned_data.get(name, ())):
-                self.add_error(name, problem)
-        super().clean()
 
     def stated(self) -> dict[str, Any]:
         stated = super().stated()

@@ -19,7 +19,7 @@ from notices.workbench.pages import confirm, done, download, log_export, log_vie
 from notices.workbench.pagination import number, paged
 from notices.workbench.routing import Menu, Visit, link, screen
 from notices.workbench.screens.models.uploads import polled
-from notices.workbench.screens.studies.forms import FORMS
+from notices.workbench.screens.studies.forms import FORMS, REASON_LISTS
 from notices.workbench.templatetags.workbench import actor, day, moment
 from scoring.tables import write_csv
 
@@ -88,7 +88,7 @@ def study(request: Visit, pk: int) -> HttpResponse:
         log_view(request, found, **access.of_applications(set(shown.values_list("pk", flat=True))))
     elif result and found.kind in Study.WITH_DEMOGRAPHICS:
         log_view(request, found)
-    report = result.report if result else {"sections": []}
+    report = _report(found, result) if result else {"sections": []}
     return page(
         request,
         "admin/studies/study.html",
@@ -112,7 +112,7 @@ def study_pdf(request: Visit, pk: int) -> HttpResponse:
     result = get_object_or_404(StudyResult, study=found)
     log_export(request, found)
     facts = {"Creditor": request.creditor, **_facts(found, result), **_settings(found)}
-    pdf = reports.to_pdf(result.report, title=str(found), facts=facts)
+    pdf = reports.to_pdf(_report(found, result), title=str(found), facts=facts)
     return download(pdf, f"{slugify(str(found))}.pdf", "application/pdf")
 
 
@@ -199,15 +199,26 @@ def _facts(found: Study, result: StudyResult | None) -> dict[str, Any]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _settings(found: Study) -> dict[str, str]:
-    def spelt(value: Any) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{name} {own}" for name, own in value.items())
-        return ", ".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
+def _report(found: Study, result: StudyResult) -> reports.Stored:
+    return reports.with_reason_names(result.report, dict(found.creditor.reasons.values_list("code", "name")))
 
-    settings, labels = found.options.model_dump(), FORMS[found.kind].base_fields
+
+def _settings(found: Study) -> dict[str, str]:
+    """Each setting under its label on the form, and each choice as the form words it."""
+    fields, names = FORMS[found.kind].base_fields, dict(found.creditor.reasons.values_list("code", "name"))
+
+    def spelt(name: str, value: Any) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key.replace('_', '-')} {own}" for key, own in value.items())
+        if isinstance(value, tuple):
+            return ", ".join(spelt(name, own) for own in value)
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        words = names if name in REASON_LISTS else dict(getattr(fields.get(name), "choices", ()))
+        return "" if value is None else str(words.get(value, value))
+
     return {
-        str(getattr(labels.get(name), "label", None) or name.replace("_", " ").capitalize()): text
-        for name, value in settings.items()
-        if (text := spelt(value))
+        str(getattr(fields.get(name), "label", None) or name.replace("_", " ").capitalize()): text
+        for name, value in found.options.model_dump().items()
+        if (text := spelt(name, value))
     }
