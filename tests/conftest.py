@@ -7,6 +7,7 @@ import pytest
 from notices.decisions.rulebook_cache import forget_rulebooks
 from tests.helpers.clock import Clock
 from tests.helpers.lender import Lender
+from tests.helpers.pango import skip_without_pango
 from tests.helpers.visitor import Visitor
 
 pytest_plugins = ["tests.helpers.database", "tests.helpers.generator"]
@@ -64,7 +65,10 @@ def visit(lender, clock):
 
 @pytest.fixture(params=["weasyprint", "typst"])
 def each_engine(request, monkeypatch):
+    if request.param == "weasyprint":
+        skip_without_pango()
     monkeypatch.setenv("REASONBOOK_PDF_ENGINE", request.param)
+    return request.param
 
 
 @pytest.fixture

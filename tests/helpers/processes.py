@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 
+from tests.helpers.pango import has_pango
 from tests.helpers.services import free_port, program
 
 
@@ -25,6 +26,8 @@ class Processes:
     def __init__(self, folder, **environment):
         ours = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "LOB_URL", "REASONBOOK_", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        if not has_pango():
+            inherited["REASONBOOK_PDF_ENGINE"] = "typst"
         self.environment = {**inherited, "REASONBOOK_HOME": str(folder / "home"), **environment}
         self.folder = folder
         self.started = []

@@ -10,10 +10,15 @@ import stat
 import requests
 
 from tests.helpers.lender import pdf_text
+from tests.helpers.pango import without_pango
 
 
-def test_the_demo_ends_with_notices_and_can_be_run_twice(fresh):
+def test_the_demo_ends_with_notices_even_without_pango_and_can_be_run_twice(fresh):
+    fresh.environment |= without_pango(fresh.folder)
     first, second = (fresh.run("demo", "--no-serve", "--decisions", 70) for _ in range(2))
+    assert "draws its PDFs with Typst" in first
+    assert "REASONBOOK_PDF_ENGINE=typst reasonbook serve" in second
+    fresh.environment["REASONBOOK_PDF_ENGINE"] = "typst"
     passwords = [re.search(r"officer +(\S+)", output)[1] for output in (first, second)]
     assert passwords[0] != passwords[1]
     assert "This is the demo's database" in fresh.run("setup")

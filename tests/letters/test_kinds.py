@@ -1,10 +1,13 @@
 import hashlib
+import sys
 from importlib.metadata import version
 
 import pytest
 
 from notices import law
+from notices.core.errors import Refused
 from notices.decisions.outcomes import Outcome
+from notices.letters import layout
 from notices.letters.kinds import Kind, Rules
 from notices.letters.layout.markup import TEMPLATES
 from notices.letters.models import Notice
@@ -38,14 +41,18 @@ def test_a_separate_notice_does_not_keep_a_denial_from_being_withdrawn(lender, m
     assert (reversal.kind, reversal.corrects) == ("reversal", denied)
 
 
-@pytest.mark.parametrize(
-    ("engine", "files"), [("weasyprint", ["letter.html", "letter.css"]), ("typst", ["letter.typ"])]
-)
-def test_a_letter_records_what_drew_it(lender, monkeypatch, engine, files):
-    pytest.importorskip(engine)
-    monkeypatch.setenv("REASONBOOK_PDF_ENGINE", engine)
+def test_a_letter_records_what_drew_it(lender, each_engine):
+    engine = each_engine
+    files = {"weasyprint": ["letter.html", "letter.css"], "typst": ["letter.typ"]}[engine]
     lender.decide(denial())
     letter = lender.notice().status.letter
     digest = hashlib.sha256(b"".join((TEMPLATES / "letters" / name).read_bytes() for name in files))
     assert letter.engine == f"{engine} {version(engine)}"
     assert letter.template == f"letters/{files[0]} {digest.hexdigest()[:16]}"
+
+
+def test_an_installation_without_pango_is_told_so_and_keeps_its_engine(monkeypatch):
+    monkeypatch.delenv("REASONBOOK_PDF_ENGINE")
+    monkeypatch.setitem(sys.modules, "weasyprint", None)
+    with pytest.raises(Refused, match="Install Pango"):
+        layout.engine()

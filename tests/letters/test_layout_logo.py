@@ -51,7 +51,7 @@ def test_even_noise_comes_out_small():
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG"])
-def test_half_a_file_is_refused_even_once_weasyprint_is_loaded(format):
+def test_half_a_file_is_refused_even_once_an_engine_is_loaded(format, each_engine):
     warm_up()
     whole = upload(Image.radial_gradient("L"), format)
     with pytest.raises(Refused, match="damaged"):

@@ -18,8 +18,8 @@ from notices.letters.letter import Letter, Letterhead
 
 ENGINES = {
     "weasyprint": "Install Pango and HarfBuzz: on Debian, libpango-1.0-0, libpangoft2-1.0-0 and "
-    "libharfbuzz-subset0; with Homebrew, pango.",
-    "typst": "Install Reasonbook with its extra `typst`.",
+    "libharfbuzz-subset0; with Homebrew, pango. Or set REASONBOOK_PDF_ENGINE=typst, which needs neither.",
+    "typst": "Install Reasonbook again, which installs the package typst.",
 }
 
 # Pango's font map and Typst's compiler each serve one thread at a time.

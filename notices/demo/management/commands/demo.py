@@ -1,4 +1,7 @@
+import io
+import os
 from argparse import ArgumentParser
+from contextlib import redirect_stdout
 from typing import Any
 
 from django.conf import settings
@@ -6,9 +9,12 @@ from django.db.models import Count
 from django.utils import timezone
 
 from notices.core import commands
+from notices.core.errors import Refused
 from notices.core.installation import install, is_demo
 from notices.letters.models import NoticeStatus, State
 from notices.pipeline.server import serve
+
+ENGINE_SETTING = "REASONBOOK_PDF_ENGINE"
 
 
 class Command(commands.Command):
@@ -30,6 +36,7 @@ class Command(commands.Command):
         # Whatever the environment says, the demo's mail stays in its outbox and its links point here.
         settings.LOB = {}
         settings.MAIL_SERVER_SET, settings.REDIS_URL, settings.REASONBOOK_URL = False, "", address
+        engine = self._choose_engine()
         install(now=timezone.now())
         seed_data.check_is_safe()
         if not is_demo():
@@ -50,8 +57,25 @@ class Command(commands.Command):
         for username, password in lender.new_passwords().items():
             say(f"  {username:14} {password}")
         if options["no_serve"]:
-            say("\nRun `reasonbook serve` to open the site.")
+            say(f"\nRun `{engine}reasonbook serve` to open the site.")
         else:
             say("\nCtrl-C stops the site.")
             unset = {"EMAIL_URL": "", "LOB_URL": "", "REDIS_URL": "", "REASONBOOK_URL": address}
             serve(host="127.0.0.1", port=options["port"], with_worker=True, environment=unset)
+
+    def _choose_engine(self) -> str:
+        """Use Typst where the default engine cannot load. Returns the setting that a later command needs."""
+        from notices.letters import layout
+
+        if os.environ.get(ENGINE_SETTING):
+            return ""
+        try:
+            with redirect_stdout(io.StringIO()):  # WeasyPrint prints its own advice
+                layout.engine()
+        except Refused:
+            self.stdout.write(
+                "This machine lacks Pango, which WeasyPrint needs, so the demo draws its PDFs with Typst."
+            )
+            os.environ[ENGINE_SETTING] = "typst"
+            return f"{ENGINE_SETTING}=typst "
+        return ""
