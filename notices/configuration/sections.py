@@ -118,6 +118,11 @@ class Coded(Section):
         return subject
 
 
+class Products(Coded):
+    def versions(self, creditor: Creditor) -> models.Q:
+        return models.Q(product__creditor=creditor, product__removed_at=None)
+
+
 class ImportProfiles(Coded):
     def current(self, creditor: Creditor, now: datetime) -> dict[Key, Any]:
         carried = [ImportProfile.before_approval(feed) for feed in creditor.feeds.all() if feed.carried_over]
@@ -138,7 +143,7 @@ class Mappings(Coded):
 
 class Wordings(Section):
     def versions(self, creditor: Creditor) -> models.Q:
-        return models.Q(phrase__reason__creditor=creditor)
+        return models.Q(phrase__reason__creditor=creditor, phrase__reason__removed_at=None)
 
     def key(self, version: Any) -> Key:
         return version.phrase.reason.code, version.phrase.language, version.phrase.situation
@@ -169,10 +174,12 @@ class Reasons(Section):
 
     @cached_property
     def fields(self) -> "list[models.Field[Any, Any]]":
-        return [f for f in Reason._meta.concrete_fields if f.name not in ("id", "creditor", "code")]
+        return [
+            f for f in Reason._meta.concrete_fields if f.name not in ("id", "creditor", "code", "removed_at")
+        ]
 
     def current(self, creditor: Creditor, now: datetime) -> dict[Key, Any]:
-        return {(reason.code,): reason for reason in creditor.reasons.all()}
+        return {(reason.code,): reason for reason in creditor.reasons.offered()}
 
 
 # In the order in which they are approved: each may name only what comes before it.
@@ -182,7 +189,7 @@ SECTIONS: dict[str, Section] = {
     "wording": Wordings(Wording, ignored=("origin",)),
     "rule-codes": Section(RuleTable),
     "bureaus": Coded(BureauTable),
-    "products": Coded(ProductPolicy),
+    "products": Products(ProductPolicy),
     "models": Mappings(ModelMapping),
     "import-profiles": ImportProfiles(ImportProfile),
     "retention": Section(RetentionPolicy),

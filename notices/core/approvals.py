@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
+from django.db.models.functions import Left, Replace
 from django.dispatch import Signal
 
 from notices.core import ledger
@@ -142,6 +143,14 @@ def _fill(proposal: Proposal, draft: Version, title: str = "") -> bool:
     proposal.content, proposal.based_on = draft.serialized(), draft.based_on
     vars(proposal).pop("draft", None)
     return was != (proposal.content, proposal.based_on)
+
+
+def retitle(version_type: type[Version], subjects: Iterable[models.Model], *, old: str, new: str) -> None:
+    """Put a subject's new name in its proposals' titles. A title is a label, and no part of the record."""
+    proposals = Proposal.objects.filter(
+        version_type=stored_name(version_type), subject_id__in=[subject.pk for subject in subjects]
+    )
+    proposals.update(title=Left(Replace("title", models.Value(old), models.Value(new)), 300))
 
 
 def obstacle(proposal: Proposal, user: User) -> str:
@@ -304,7 +313,7 @@ def _refuse_problems(draft: Version, now: datetime, purpose: str = Purpose.EDIT)
 
 
 def _lock(subject: models.Model) -> None:
-    type(subject)._default_manager.select_for_update(no_key=True).get(pk=subject.pk)
+    type(subject)._base_manager.select_for_update(no_key=True).get(pk=subject.pk)
 
 
 def _reread(seen: Proposal) -> Proposal:

@@ -27,7 +27,7 @@ def latest(version: ModelVersion, now: datetime) -> ModelMapping | None:
 
 
 def suggestions(version: ModelVersion) -> dict[str, str]:
-    scored = dict(version.creditor.reasons.filter(scored=True).values_list("code", "name"))
+    scored = dict(version.creditor.reasons.offered().filter(scored=True).values_list("code", "name"))
     return {name: code for name in version.inputs if (code := suggest_reason(name, scored))}
 
 

@@ -166,6 +166,11 @@ class Rulebook:
         wordings = self.situations(reason, language)
         if wording := wordings.get(situation) or wordings.get(ANY):
             return wording
+        if self.reasons[reason].removed_at:
+            advice = "Restore and word it, or amend the decision."
+            raise Hold(
+                HoldCause.MISSING_WORDING, f"The reason “{self.reasons[reason]}” was removed. {advice}"
+            )
         raise Hold(
             HoldCause.MISSING_WORDING,
             f"Approve {law.LANGUAGES[language]} wording for “{self.reasons[reason]}”.",

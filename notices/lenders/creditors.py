@@ -10,7 +10,8 @@ from notices.core import approvals, ledger
 from notices.core.errors import Refused
 from notices.core.models import Proposal, User
 from notices.core.rights import Right, require
-from notices.lenders import roles
+from notices.core.schedule import Schedule
+from notices.lenders import names, roles
 from notices.lenders.models import Creditor, Product, ProductPolicy
 
 
@@ -37,25 +38,36 @@ def add_product(*, creditor: Creditor, code: str, policy: ProductPolicy, by: Use
     require(by, Right.PROPOSE, creditor.pk)
     if creditor.products.filter(code__iexact=code).exists():
         raise Refused(f"Another product has the code “{code}”.")
-    policy.product = Product.objects.create(creditor=creditor, code=code.lower(), name=policy.printed_name)
+    policy.product = Product.objects.create(
+        creditor=creditor,
+        code=code.lower(),
+        name=names.product_name(creditor.pk, code.lower(), policy.printed_name),
+    )
     ledger.log("product.added", policy.product, by=by, now=now, code=policy.product.code)
     return approvals.propose(draft=policy, by=by, now=now)
 
 
 @transaction.atomic
 def remove_product(*, product: Product, by: User, now: datetime) -> None:
-    """Remove a product that was never approved or used. No letter depends on it, so one person may."""
+    """Remove a product that is not live and was never used. No letter depends on it, so one person may."""
     require(by, Right.PROPOSE, product.creditor_id)
     found = Product.objects.select_for_update().filter(pk=product.pk).first()
     if found is None:
         raise Refused("This product is already removed.")
-    if found.policies.exists():
-        raise Refused("This product was approved, so it stays on record. To stop it, empty its “Live from”.")
     if found.applications.exists():
-        raise Refused("This product has applications, so it cannot be removed.")
+        raise Refused("This product has applications, so it stays. To stop it, empty its “Live from”.")
+    schedule = Schedule.read(ProductPolicy, found, now)
+    if any(policy and policy.live_date for policy in (schedule.current, *schedule.ahead)):
+        raise Refused(
+            "This product is approved to go live. Empty its “Live from”, and have that approved first."
+        )
     if proposal := approvals.open_proposal(ProductPolicy, found):
         approvals.withdraw(proposal=proposal, by=by, now=now)
     ledger.log("product.removed", found, by=by, now=now, code=found.code)
+    if schedule.versions:
+        found.removed_at = now
+        found.save(update_fields=["removed_at"])
+        return
     try:
         found.delete()
     except ProtectedError as error:

@@ -1,5 +1,6 @@
 """Reads the tables that a lender keeps in spreadsheets: a model's mapping, rule codes and key factors."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
@@ -49,8 +50,10 @@ def _entries(file: File, columns: Columns, creditor: Creditor) -> Iterator[Entry
     first, second, *_ = columns
     if first not in present or second not in present:
         raise tables.TableError(f"The table needs the columns {first} and {second}.")
-    reasons = list(creditor.reasons.all())
+    reasons = list(creditor.reasons.offered())
     codes = {tables.key(r.name): r.code for r in reasons} | {tables.key(r.code): r.code for r in reasons}
+    namesakes = Counter(tables.key(r.name) for r in reasons)  # an older library may have two of one name
+    shared = {name for name, count in namesakes.items() if count > 1} - {tables.key(r.code) for r in reasons}
     for count, row in enumerate(table, 1):
         if count > MAX_ROWS:
             raise tables.TableError(f"The table has more than {MAX_ROWS:,} rows.")
@@ -64,6 +67,8 @@ def _entries(file: File, columns: Columns, creditor: Creditor) -> Iterator[Entry
             if "reason" in entry:
                 if tables.key(entry["reason"]) not in codes:
                     raise tables.TableError(f"The library has no reason “{entry['reason'][:80]}”.")
+                if tables.key(entry["reason"]) in shared:
+                    raise tables.TableError(f"Several reasons are named “{entry['reason']}”. Give the code.")
                 entry["reason"] = codes[tables.key(entry["reason"])]
         except tables.TableError as error:
             raise tables.TableError(f"Line {row.line}: {error}") from error
@@ -103,3 +108,18 @@ def add_bureau(*, creditor: Creditor, code: str, table: BureauTable, by: User, n
     table.bureau = Bureau.objects.create(creditor=creditor, code=code.lower())
     ledger.log("bureau.added", table.bureau, by=by, now=now, code=table.bureau.code)
     return approvals.propose(draft=table, by=by, now=now)
+
+
+@transaction.atomic
+def remove_bureau(*, bureau: Bureau, by: User, now: datetime) -> None:
+    """Remove a bureau that was never approved. No letter depends on it, so one person may."""
+    require(by, Right.PROPOSE, bureau.creditor_id)
+    found = Bureau.objects.select_for_update().filter(pk=bureau.pk).first()
+    if found is None:
+        raise Refused("This bureau is already removed.")
+    if found.tables.exists():
+        raise Refused("This bureau was approved, so it stays on record. You can change its details.")
+    if proposal := approvals.open_proposal(BureauTable, found):
+        approvals.withdraw(proposal=proposal, by=by, now=now)
+    ledger.log("bureau.removed", found, by=by, now=now, code=found.code)
+    found.delete()

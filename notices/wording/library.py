@@ -32,7 +32,10 @@ def last_start_date(today: date) -> date:
 def add_reason(*, reason: Reason, by: User, now: datetime) -> Reason:
     require(by, Right.PROPOSE, reason.creditor_id)
     reason.code = reason.code.lower()
-    _validate(reason)
+    if removed := reason.creditor.reasons.filter(code=reason.code, removed_at__isnull=False).first():
+        raise Refused(f"The removed reason “{removed}” has the code {reason.code}. Restore that one.")
+    refuse_namesake(reason, reason.name)
+    validate(reason)
     reason.save()
     ledger.log("reason.added", reason, by=by, now=now, code=reason.code)
     return reason
@@ -43,12 +46,12 @@ def rename_reason(*, reason: Reason, name: str, category: str, by: User, now: da
     """Neither reaches a letter, so this needs no second person."""
     require(by, Right.PROPOSE, reason.creditor_id)
     before = {"name": reason.name, "category": reason.category}
-    twin = reason.creditor.reasons.exclude(pk=reason.pk).filter(name__iexact=name).first()
-    if twin and name != reason.name:
-        raise Refused(f"The reason {twin.code} already has the name “{twin}”.")
+    if name != reason.name:
+        refuse_namesake(reason, name)
     reason.name, reason.category = name, category
-    _validate(reason)
+    validate(reason)
     reason.save(update_fields=["name", "category"])
+    approvals.retitle(Wording, reason.phrases.all(), old=f": {before['name']} (", new=f": {name} (")
     ledger.log(
         "reason.renamed", reason, by=by, now=now, before=before, after={"name": name, "category": category}
     )
@@ -64,7 +67,7 @@ def set_reason_checks(*, reason: Reason, use: str, comes_from: str, by: User, no
     if lifts and not may(by, Right.APPROVE, reason.creditor_id):
         raise Refused("This lifts a check on letters, so an approver must make the change.")
     reason.use, reason.comes_from = use, comes_from
-    _validate(reason)
+    validate(reason)
     reason.save(update_fields=list(before))
     after = {"use": use, "comes_from": comes_from}
     ledger.log("reason.checks_changed", reason, by=by, now=now, before=before, after=after)
@@ -76,12 +79,24 @@ def set_hmda_code(*, reason: Reason, hmda_code: int | None, by: User, now: datet
     """It reaches no letter, so this needs no second person."""
     require(by, Right.PROPOSE, reason.creditor_id)
     before, reason.hmda_code = reason.hmda_code, hmda_code
-    _validate(reason)
+    validate(reason)
     reason.save(update_fields=["hmda_code"])
     ledger.log("reason.hmda_code_changed", reason, by=by, now=now, before=before, after=hmda_code)
 
 
-def _validate(reason: Reason) -> None:
+def name_key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def refuse_namesake(reason: Reason, name: str) -> None:
+    """Staff choose a reason by its name, so two of one name could put the wrong one in a letter."""
+    Creditor.objects.select_for_update(no_key=True).get(pk=reason.creditor_id)
+    for code, own in reason.creditor.reasons.offered().exclude(pk=reason.pk).values_list("code", "name"):
+        if name_key(own) == name_key(name):
+            raise Refused(f"The reason {code} already has the name “{own}”.")
+
+
+def validate(reason: Reason) -> None:
     try:
         reason.full_clean()
     except ValidationError as error:
@@ -90,6 +105,8 @@ def _validate(reason: Reason) -> None:
 
 @transaction.atomic
 def phrase_for(*, reason: Reason, language: str, situation: str, by: ledger.Actor, now: datetime) -> Phrase:
+    if not Reason.objects.select_for_update(no_key=True).offered().filter(pk=reason.pk):
+        raise Refused(f"The reason “{reason}” was removed. Restore it before you word it.")
     if language not in law.LANGUAGES:
         raise Refused(f"The language must be one of: {', '.join(law.LANGUAGES)}.")
     if not SITUATION.fullmatch(situation):
@@ -127,12 +144,19 @@ def retire(*, phrase: Phrase, by: User, now: datetime, opened: Wording | None = 
 
 
 @transaction.atomic
+def retire_all(*, reason: Reason, by: User, now: datetime) -> list[Proposal]:
+    entries = coverage.entries(reason.creditor, now, reason=reason).values()
+    return [retire(phrase=entry.phrase, by=by, now=now) for entry in entries if entry.in_use]
+
+
+@transaction.atomic
 def add_starter_drafts(
     *, creditor: Creditor, languages: list[str], by: User, now: datetime
 ) -> list[Proposal]:
     """Offer the starter library as drafts: what the creditor lacks, and what it has of an older edition."""
     require(by, Right.PROPOSE, creditor.pk)
     reasons = {reason.code: reason for reason in creditor.reasons.all()}
+    names = {name_key(reason.name) for reason in reasons.values() if not reason.removed_at}
     present = coverage.entries(creditor, now)
     drafts = []
     for entry in starter.reasons():
@@ -140,7 +164,7 @@ def add_starter_drafts(
             reason=Reason(
                 creditor=creditor,
                 code=entry.code,
-                name=entry.name,
+                name=f"{entry.name} (starter)" if name_key(entry.name) in names else entry.name,
                 category=entry.category,
                 scored=entry.scored,
                 use=entry.use,
@@ -149,7 +173,7 @@ def add_starter_drafts(
             by=by,
             now=now,
         )
-        for text in entry.phrases:
+        for text in () if reason.removed_at else entry.phrases:
             own = present.get((entry.code, text.language, text.situation))
             if text.language in languages and (own is None or is_outdated(own)):
                 phrase = phrase_for(

@@ -261,7 +261,7 @@ class _Import:
         if not name:
             raise _CellFault("reason", f"There is no reason “{code}”. To add it, fill in reason_name.")
         category = _category(cells)
-        if twin := next((r for r in self.reasons.values() if r.name.casefold() == name.casefold()), None):
+        if twin := self.creditor.reasons.offered().filter(name__iexact=name).first():
             raise _CellFault("reason", f"The code of “{twin}” is {twin.code}.")
         reason = Reason(creditor=self.creditor, code=code, name=name, category=category)
         try:

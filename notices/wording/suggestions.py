@@ -21,6 +21,7 @@ _SPELLINGS = {
     "bankruptcy": "bk bankrupt",
     "card": "bc bankcard cc",
     "collection": "coll",
+    "credit": "cred",
     "current": "cur curr",
     "delinquent": "delinq delinquency dlq delq dq",
     "derogatory": "derog",
@@ -43,6 +44,7 @@ _SPELLINGS = {
     "revolving": "revol rev rv",
     "satisfactory": "sat",
     "since": "sin",
+    "total": "tot",
     "unverified": "unverifiable",
     "utilization": "util utilisation",
     "value": "val",
@@ -56,7 +58,7 @@ _PERIODS = frozenset({"day", "month", "year", "time", "d", "m"})
 _DATED = _set_of("last past since age term duration length")
 # These count, date or bound a factor and leave it the same, so a keyword need not hold them.
 _INCIDENTAL = _RULE_WORDS | _set_of(
-    """num number count cnt n total tot sum avg average max min last past recent rcnt most within monthly
+    """num number count cnt n total sum avg average max min last past recent rcnt most within monthly
     annual high hi low too exceeded flag of to in on at or and the for"""
 )
 # These change what is measured or which way is worse, or mark a prohibited basis: a keyword must hold them.

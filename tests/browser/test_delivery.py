@@ -47,3 +47,12 @@ def test_an_applicant_reads_saves_and_asks_on_a_phone(lender, tab, mailoutbox, c
     tab.press("Send my request")
     assert "will answer by April 9, 2026" in page.get_by_role("status").inner_text()
     assert ApplicantRequest.objects.get().text == "The loan is paid off."
+
+
+def test_corrections_does_not_scroll_sideways_on_a_phone(lender, tab):
+    notice = lender.decide(declined())
+    tab.page.set_viewport_size({"width": 360, "height": 740})
+    tab.sign_in(lender.officer)
+    tab.open(f"/admin/sample/corrections/?notice={notice.pk}")
+    assert tab.page.get_by_role("heading", name="As sent").is_visible()
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360

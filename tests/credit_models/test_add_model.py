@@ -10,6 +10,7 @@ from notices.credit_models.models import ModelMapping
 from notices.credit_models.models.explainers import sample_of
 from tests.helpers.fitted_models import catboost, catboost_file
 from tests.helpers.lender import denial, outcome, statements
+from tests.helpers.pages import parse
 from tests.helpers.scorecard import CARD, CUTOFF, MAPPING, SAMPLE
 from tests.helpers.visitor import text
 
@@ -127,6 +128,22 @@ def wide(names):
     bins = "".join(f'{name},"[-inf, 1)",0\n{name},"[1, inf)",-10\n' for name in names)
     rows = [names, ["0"] * len(names), ["1"] * len(names)]
     return {"card": f"field,bin,points\nbase,,620\n{bins}", "sample": "\n".join(map(",".join, rows))}
+
+
+def test_the_mapping_page_of_155_inputs_opens_with_one_menu_for_each_that_needs_a_reason(
+    add_model, lender, visit
+):
+    def controls():
+        page = parse(visit().get("model_mapping", card(lender).pk))
+        shown = "[starts-with(@name, 'form-')][not(@type='hidden')][not(ancestor::details[not(@open)])]"
+        return len(page.xpath(f"(//select | //input | //textarea){shown}"))
+
+    names = [f"{series}_{n}" for series in ("AT", "BC", "RE", "IN", "MT") for n in range(31)]
+    add_model(**wide(names))
+    assert controls() == 155
+    with pytest.raises(CommandError, match="Map the input"):
+        add_model(**wide(names), mapping="field,reason\nAT_*,debt\nBC_*,debt\nRE_*,debt\nIN_*,income\n")
+    assert controls() == 31
 
 
 def test_a_model_of_150_inputs_goes_to_version_2_with_only_its_new_inputs_mapped(add_model, lender, visit):

@@ -34,6 +34,15 @@ def test_every_promise_holds_after_every_action_in_a_random_order(db, data):
 
 
 ORDERS = {
+    "mistakes in the set-up that are removed": [
+        ("add_a_reason_by_mistake", {"approved": True, "restored": False}),
+        ("add_a_reason_by_mistake", {"approved": False, "restored": True}),
+        ("add_a_product_and_a_bureau_by_mistake", {"approved": True}),
+        ("add_a_product_and_a_bureau_by_mistake", {"approved": False}),
+        ("try_to_remove_what_letters_need", {}),
+        ("edit", {"name": "printed_name", "days_ahead": 0, "approved": True}),
+        ("verify_is_clean", {}),
+    ],
     "shadow decisions around an amendment": [
         ("approve_in_shadow_at_another_address", {"n": 0}),
         ("amend_the_decider", {"n": 0}),

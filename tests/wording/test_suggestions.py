@@ -63,6 +63,7 @@ def test_every_input_of_the_home_equity_table_gets_its_reason():
         ("MonthlyIncome", "income"),
         ("Debt-to-income ratio", "debt_to_income"),
         ("open_acc_12m", "new_accounts"),
+        ("tot_cur_bal", "total_debt"),
         ("term_months", "loan_term"),
         ("NSFCount90d", "overdrafts"),
         ("mths_since_last_delinq", "time_since_late_payment"),

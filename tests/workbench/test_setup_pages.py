@@ -184,8 +184,8 @@ def test_a_product_that_was_never_approved_is_removed_and_its_code_is_free_again
     assert "is submitted" in text(visit().post("new_product", **POLICY))
 
 
-def test_a_product_that_was_approved_or_has_an_application_stays(visit, lender):
-    assert "stays on record" in text(visit().post("remove_product", lender.product.pk))
+def test_a_product_that_is_live_or_has_an_application_stays(visit, lender):
+    assert "approved to go live" in text(visit().post("remove_product", lender.product.pk))
     visit().post("new_product", **POLICY)
     lender.store(denial(product="auto-loan"))
     used = lender.creditor.products.get(code="auto-loan")

@@ -65,7 +65,7 @@ def codes(kind: str, creditor: Creditor) -> dict[str, str]:
         case "bureau":
             return {bureau.code: bureau.code for bureau in creditor.bureaus.all()}
         case "reason":
-            return dict(creditor.reasons.order_by("name").values_list("code", "name"))
+            return dict(creditor.reasons.offered().order_by("name").values_list("code", "name"))
         case "language":
             return dict(law.LANGUAGES)
     return {"yes": "Yes", "no": "No"} if kind == "yes_or_no" else {}

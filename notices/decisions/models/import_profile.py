@@ -87,6 +87,10 @@ class ImportProfile(Version):
     def inactive(self) -> Self:
         return self.revised(retired=True)
 
+    @property
+    def reason_codes(self) -> set[str]:
+        return set(self.words.get("reason", {}).values())
+
     def problems(self, now: datetime) -> list[str]:
         misshapen = [
             f"{name} / {problem}"

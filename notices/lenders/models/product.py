@@ -19,14 +19,28 @@ def delivery_choices() -> list[tuple[str, str]]:
     return DELIVERY_CHOICES
 
 
+class KeptProducts(models.Manager["Product"]):
+    """A removed product has no applications. Its row stays only because its policies are records."""
+
+    def get_queryset(self) -> models.QuerySet["Product"]:
+        return super().get_queryset().filter(removed_at=None)
+
+
 class Product(models.Model):
     creditor = models.ForeignKey(Creditor, models.PROTECT, related_name="products")
     code = models.SlugField(help_text="How files and the API name this product.")
-    name = models.CharField(max_length=80)
+    name = models.CharField(max_length=80)  # for staff; it follows the policy's name in letters
+    removed_at = models.DateTimeField(null=True, editable=False)
+
+    objects = KeptProducts()
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["creditor", "code"], name="one_product_per_code")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["creditor", "code"], condition=models.Q(removed_at=None), name="one_product_per_code"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

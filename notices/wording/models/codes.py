@@ -56,10 +56,14 @@ class RuleTable(Version):
     def by_code(self) -> dict[str, RuleCode]:
         return {code_key(code): rule for code, rule in RULE_CODES.validate_python(self.codes).items()}
 
+    @property
+    def reason_codes(self) -> set[str]:
+        return {rule.reason for rule in self.by_code.values()}
+
     def problems(self, now: datetime) -> list[str]:
         return shape_problems(RULE_CODES, self.codes) or [
             *_repeats(self.codes),
-            *Reason.unknown(self.creditor_id, (rule.reason for rule in self.by_code.values())),
+            *Reason.unknown(self.creditor_id, self.reason_codes),
         ]
 
 
@@ -105,6 +109,10 @@ class BureauTable(Version):
         by_text = {code_key(factor.text): factor for factor in factors.values()}
         return by_text | {code_key(code): factor for code, factor in factors.items()}
 
+    @property
+    def reason_codes(self) -> set[str]:
+        return {factor.reason for factor in self.key_factors.values() if factor.reason}
+
     def problems(self, now: datetime) -> list[str]:
         try:
             read_distribution(self.score_distribution)
@@ -114,5 +122,5 @@ class BureauTable(Version):
         return shape_problems(KEY_FACTORS, self.factors) or [
             *telephone_problems(self.phone, [profile.country] if profile else ["US", "IN"]),
             *_repeats(self.factors),
-            *Reason.unknown(self.creditor_id, (f.reason for f in self.key_factors.values() if f.reason)),
+            *Reason.unknown(self.creditor_id, self.reason_codes),
         ]

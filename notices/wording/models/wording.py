@@ -32,6 +32,12 @@ def situation_label(situation: str) -> str:
     return labels.get(kind, kind.capitalize())
 
 
+class ReasonQuerySet(models.QuerySet["Reason"]):
+    def offered(self) -> Self:
+        """Those that may be chosen from now on. A removed one stays, because history may name it."""
+        return self.filter(removed_at=None)
+
+
 class Reason(models.Model):
     class Use(models.TextChoices):
         REASON = "reason", "A reason for a decision"
@@ -72,6 +78,9 @@ class Reason(models.Model):
         choices=hmda.DenialCode,
         help_text="Leave it empty for the usual code of this reason or its category.",
     )
+    removed_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = ReasonQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -87,7 +96,7 @@ class Reason(models.Model):
     @classmethod
     def unknown(cls, creditor_id: int, codes: Iterable[str]) -> Iterator[str]:
         """A problem for each of `codes` that names none of the creditor's reasons."""
-        known = set(cls.objects.filter(creditor_id=creditor_id).values_list("code", flat=True))
+        known = set(cls.objects.offered().filter(creditor_id=creditor_id).values_list("code", flat=True))
         return (f"There is no reason with the code “{code}”." for code in sorted(set(codes) - known))
 
 

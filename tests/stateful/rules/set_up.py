@@ -7,13 +7,17 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
+from notices.configuration import unused_reasons
 from notices.configuration.change_sets import propose_set_up
 from notices.configuration.sections import SECTIONS, Address
 from notices.core import approvals
 from notices.core.errors import Refused
 from notices.credit_models import mappings
+from notices.lenders import creditors
+from notices.lenders.models import ProductPolicy
 from notices.pipeline.impact import impact_of
-from notices.wording import library
+from notices.wording import code_tables, library
+from notices.wording.models import BureauTable, Reason
 from tests.stateful.base import ANY, Machine, pick, when
 
 FIELDS = {
@@ -110,6 +114,52 @@ class SetUpRules(Machine):
             subjects[name].propose(changed, None)
             subjects[name].approve(self.now)
         self.change_set = None
+        self.catch_up()
+
+    @rule(approved=st.booleans(), restored=st.booleans())
+    def add_a_reason_by_mistake(self, approved, restored):
+        n = next(self.numbers)
+        reason = Reason(creditor=self.creditor, code=f"mistkae_{n}", name=f"Mistake {n}", category="debts")
+        library.add_reason(reason=reason, **self.officer)
+        unused_reasons.correct_reason(
+            reason=reason, code=f"mistake_{n}", scored=False, sensitive=False, **self.officer
+        )
+        draft = library.draft_wording(
+            reason=reason, statement="Length of residence", submit=False, **self.officer
+        )
+        assert not approvals.submit_all(proposals=[draft], **self.officer)
+        if approved:
+            approvals.approve(proposal=draft, **self.approver)
+            approvals.approve_all(
+                proposals=library.retire_all(reason=reason, **self.officer), **self.approver
+            )
+        unused_reasons.remove_reason(reason=reason, **self.officer)
+        if restored:
+            unused_reasons.restore_reason(reason=reason, **self.officer)
+        assert self.creditor.reasons.offered().filter(code=f"mistake_{n}").exists() == restored
+        self.catch_up()
+
+    @rule()
+    def try_to_remove_what_letters_need(self):
+        if not self.expected.set_up["mapping"].at(self.now)["retired"]:
+            with pytest.raises(Refused):
+                unused_reasons.remove_reason(reason=self.phrase.reason, **self.officer)
+        with pytest.raises(Refused):
+            creditors.remove_product(product=self.lender.product, **self.officer)
+
+    @rule(approved=st.booleans())
+    def add_a_product_and_a_bureau_by_mistake(self, approved):
+        policy = ProductPolicy(printed_name="Mistake")
+        table = BureauTable(name="Mistake", address="P.O. Box 2", phone="1-800-555-0198")
+        proposal = creditors.add_product(
+            creditor=self.creditor, code="mistake", policy=policy, **self.officer
+        )
+        code_tables.add_bureau(creditor=self.creditor, code="mistake", table=table, **self.officer)
+        if approved:
+            approvals.approve(proposal=proposal, **self.approver)
+        creditors.remove_product(product=policy.product, **self.officer)
+        code_tables.remove_bureau(bureau=table.bureau, **self.officer)
+        assert list(self.creditor.products.all()) == [self.lender.product]
         self.catch_up()
 
     def retirable(self):

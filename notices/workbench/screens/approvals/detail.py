@@ -96,7 +96,9 @@ def proposal(request: Visit, pk: int) -> HttpResponse:
         may_edit=may(request.user, draft.proposing_right, request.creditor.pk),
         may_approve=may(request.user, Right.APPROVE, request.creditor.pk),
         subject_name=name.replace("_", " ").replace("setup", "set-up"),
-        subject_url=opens(request, name) and link(request, name, *[row.subject_id] * takes_id),
+        subject_url=opens(request, name)
+        and not getattr(draft.subject, "removed_at", None)
+        and link(request, name, *[row.subject_id] * takes_id),
         comments=row.comments.select_related("author", "key").order_by("pk"),
         history=[words.happening(event) for event in _events(row)],
     )

@@ -13,10 +13,10 @@ from notices.core.errors import Refused
 from notices.core.models import Proposal, Version, stored_name
 from notices.core.rights import Right, may
 from notices.decisions.models import Override, WrittenAnswer
-from notices.lenders.models import ProductPolicy
+from notices.lenders.models import Product, ProductPolicy
 from notices.wording import coverage
 from notices.wording.cautions import cautions
-from notices.wording.models import Wording
+from notices.wording.models import Bureau, BureauTable, Wording
 from notices.workbench.changes import Effect
 from notices.workbench.pages import done, page
 from notices.workbench.pagination import counted, number, paged
@@ -42,8 +42,11 @@ class KindFilter(forms.Form):
 
 
 def visible(request: Visit) -> QuerySet[Proposal]:
-    removed = Q(version_type=stored_name(ProductPolicy)) & ~Q(subject_id__in=request.creditor.products.all())
-    proposals = Proposal.objects.filter(creditor_id=request.creditor.pk).exclude(removed)
+    proposals = Proposal.objects.filter(creditor_id=request.creditor.pk)
+    for kind, subject in ((ProductPolicy, Product), (BureauTable, Bureau)):
+        # One that was never approved is deleted when it is removed.
+        kept = subject._base_manager.filter(creditor=request.creditor)
+        proposals = proposals.exclude(Q(version_type=stored_name(kind)) & ~Q(subject_id__in=kept))
     if may(request.user, Right.VIEW_DECISIONS, request.creditor.pk):
         return proposals
     return proposals.exclude(version_type__in=[stored_name(Override), stored_name(WrittenAnswer)])

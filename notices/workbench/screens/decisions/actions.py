@@ -85,7 +85,7 @@ class OverrideForm(forms.Form):
 
     def __init__(self, data: Any, decision: Decision) -> None:
         super().__init__(data)
-        fit = decision.creditor.reasons.filter(use__in=["", Reason.Use.REASON])
+        fit = decision.creditor.reasons.offered().filter(use__in=["", Reason.Use.REASON])
         reasons = [("", "—"), *fit.values_list("code", "name")]
         parties = [*ApplicationHistory.of(decision.application_id).people, "application"]
         self.rows = []

@@ -148,7 +148,7 @@ def sources() -> Fields:
 
 def code(rulebook: Rulebook, kind: str, label: str, parties: Sequence[str]) -> Fields:
     fit = ["", *USES.get(kind, [Reason.Use.REASON])]
-    reasons = {code: reason for code, reason in rulebook.reasons.items() if reason.use in fit}
+    reasons = {code: r for code, r in rulebook.reasons.items() if r.use in fit and not r.removed_at}
     groups = {
         name: [(reason.code, reason.name) for reason in reasons.values() if reason.category == key]
         for key, name in starter.CATEGORIES.items()

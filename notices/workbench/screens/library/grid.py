@@ -1,6 +1,6 @@
 """The coverage grid: every reason by situation by language."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django import forms
@@ -12,7 +12,7 @@ from notices.credit_models.mappings import live_uses
 from notices.lenders.models import CreditorProfile
 from notices.wording import coverage, starter
 from notices.wording.coverage import PARTS, SITUATIONS, PhraseEntry
-from notices.wording.library import is_outdated
+from notices.wording.library import is_outdated, name_key
 from notices.wording.models import Reason
 from notices.wording.models.wording import ANY, situation_label
 from notices.workbench.pages import page
@@ -98,8 +98,9 @@ def library(request: Visit) -> HttpResponse:
 
     lines = [
         _line(request, reason, by_reason[reason.code], languages, offered, list(uses.get(reason.code, ())))
-        for reason in request.creditor.reasons.all()
+        for reason in request.creditor.reasons.offered()
     ]
+    names = Counter(name_key(line.reason.name) for line in lines)
     form = Search(request.GET)
     shown = [line for line in lines if line.matches(**(form.cleaned_data if form.is_valid() else {}))]
     groups = {
@@ -115,6 +116,8 @@ def library(request: Visit) -> HttpResponse:
         groups={name: group for name, group in groups.items() if group},
         languages=[law.LANGUAGES[code] for code in languages],
         situations=[situation.capitalize() for situation in SITUATIONS],
+        namesakes=[line.reason for line in lines if names[name_key(line.reason.name)] > 1],
+        removed=request.creditor.reasons.exclude(removed_at=None),
         total=len(lines),
         live=sum(bool(line.models) for line in lines),
         gaps=sum(line.has_gap for line in lines),

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import slugify
 
 from notices import law
+from notices.configuration.unused_reasons import is_settled
 from notices.core.rights import Right
 from notices.credit_models.mappings import live_uses
 from notices.wording import checks, coverage, library, starter
@@ -34,7 +35,7 @@ class ReasonForm(forms.ModelForm[Reason]):
     def clean_code(self) -> str:
         from_name = slugify(self.cleaned_data.get("name", "")).replace("-", "_")[:60]
         code = self.cleaned_data["code"].lower() or from_name
-        if self.instance.creditor.reasons.filter(code=code).exists():
+        if self.instance.creditor.reasons.offered().filter(code=code).exists():
             raise forms.ValidationError(f"There is already a reason with the code {code}.")
         return code
 
@@ -188,6 +189,7 @@ def one_reason(request: Visit, pk: int) -> HttpResponse:
         "admin/library/reason.html",
         title=reason.name,
         reason=reason,
+        is_settled=is_settled(reason),
         form=form,
         phrases=[(entry, *MARKS[entry.status]) for _, entry in sorted(entries.items())],
         facts={

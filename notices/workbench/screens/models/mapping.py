@@ -101,7 +101,7 @@ def model_mapping(request: Visit, pk: int) -> HttpResponse:
     entries = mapping_rows.entries_of(version, start)
     suggested = {name: code for name, code in mappings.suggestions(version).items() if name in start.unmapped}
     # A scorecard's own code may stand for a fact, which an input's reason may not.
-    reasons = [reason for reason in request.creditor.reasons.all() if reason.scored or version.own_codes]
+    reasons = [reason for reason in request.creditor.reasons.offered() if reason.scored or version.own_codes]
 
     def with_file(read: list[Entry], shown: list[Entry]) -> list[Entry]:
         resolved, unknown = mapping_rows.resolve(version, read)

@@ -18,8 +18,8 @@ from notices.wording.parties import PARTIES, party_label
 from notices.wording.suggestions import suggest_reason
 from notices.workbench.approval_status import approval_statuses
 from notices.workbench.edits import Edit
-from notices.workbench.pages import done, page
-from notices.workbench.routing import Visit, screen
+from notices.workbench.pages import confirm, done, page
+from notices.workbench.routing import Visit, link, screen
 from notices.workbench.rows import Row, Rows, reason_choices
 
 
@@ -56,7 +56,7 @@ class BureauForm(forms.ModelForm[BureauTable]):
 @screen("setup/rules/", Right.VIEW, post=Right.PROPOSE, under="setup")
 def rule_table(request: Visit) -> HttpResponse:
     edit = Edit(request, RuleTable(creditor=request.creditor))
-    reasons = list(request.creditor.reasons.all())
+    reasons = list(request.creditor.reasons.offered())
     names = {reason.code: reason.name for reason in reasons}
     rows = Rows(
         request,
@@ -105,10 +105,26 @@ def bureau(request: Visit, pk: int) -> HttpResponse:
     return _edit_bureau(request, edit.draft(), edit, title=edit.opened.name or found.code, row=edit.row)
 
 
+@screen("setup/bureaus/<int:pk>/remove/", Right.PROPOSE, post=Right.PROPOSE, under="setup")
+def remove_bureau(request: Visit, pk: int) -> HttpResponse:
+    found = get_object_or_404(request.creditor.bureaus, pk=pk)
+    if request.method == "POST":
+        code_tables.remove_bureau(bureau=found, by=request.user, now=request.now)
+        return done(request, "The bureau is removed.", "bureaus")
+    return confirm(
+        request,
+        title=f"Remove the bureau {found}?",
+        lead="Only a bureau that was never approved can be removed. Its draft is withdrawn.",
+        button="Remove the bureau",
+        back=link(request, "bureau", pk),
+        danger=True,
+    )
+
+
 def _edit_bureau(
     request: Visit, draft: BureauTable, edit: Edit[BureauTable] | None = None, **context: Any
 ) -> HttpResponse:
-    reasons = reason_choices(list(request.creditor.reasons.all()), blank="None")
+    reasons = reason_choices(list(request.creditor.reasons.offered()), blank="None")
     rows = Rows(
         request, FactorRow, _listed(draft.factors), columns=code_tables.FACTOR_COLUMNS, reasons=reasons
     )

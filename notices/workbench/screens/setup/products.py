@@ -104,7 +104,7 @@ def product(request: Visit, pk: int) -> HttpResponse:
     if edit.merged:
         form = PolicyForm(instance=edit.merged)
     found = edit.row.subject
-    is_unused = not (edit.row.schedule.versions or found.applications.exists())
+    is_unused = not found.applications.exists()
     return _policy_page(request, form, title=found.name, row=edit.row, edit=edit, is_unused=is_unused)
 
 
@@ -117,8 +117,8 @@ def remove_product(request: Visit, pk: int) -> HttpResponse:
     return confirm(
         request,
         title=f"Remove {found}?",
-        lead="Only a product that was never approved and has no applications can be removed.",
-        facts={"Code": found.code, "Its draft policy": "Is withdrawn."},
+        lead="Only a product that has no applications, and is not approved to go live, can be removed.",
+        facts={"Code": found.code, "Any draft of its policy": "Is withdrawn."},
         button="Remove the product",
         back=link(request, "product", pk),
         danger=True,
