@@ -19,8 +19,9 @@ from notices.core import approvals
 from notices.core.schedule import Schedule
 from notices.credit_models.models import ModelMapping
 from notices.decisions.rulebook_cache import forget_rulebooks
+from notices.delivery.events import find_letter
 from notices.lenders.models import CreditorProfile, ProductPolicy
-from notices.letters.models import IssuedLetter, NoticeStatus
+from notices.letters.models import NoticeStatus
 from notices.wording.models import Wording
 from tests.helpers.clock import Clock
 from tests.helpers.lender import Lender
@@ -150,7 +151,7 @@ class Machine(RuleBasedStateMachine):
             self.receive(mail.outbox.pop(0))
 
     def receive(self, message):
-        issued = IssuedLetter.objects.get(pk=re.search(r"@(\d+)\.", message.extra_headers["Message-ID"])[1])
+        issued = find_letter(re.match(r"<(.+?@\d+)\.", message.extra_headers["Message-ID"])[1])
         link = re.search(r"/letter/[\w-]+/", message.body)
         pdf, channel = (issued.pdf, "link") if link else (message.attachments[0].content, "email")
         copy = reading.read_letter(pdf, notice=issued.notice, channel=channel, expected=self.expected)
