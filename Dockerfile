@@ -7,7 +7,7 @@ RUN apt-get update \
     && install --directory --owner reasonbook --mode 700 /data
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[xgboost,lightgbm,catboost,onnx,ses]' \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[xgboost,lightgbm,catboost,onnx,ses,bisg]' \
     && rm -rf /source
 
 # The installed package is read-only to this user, so the compiled tree kernel is cached with the data.

@@ -27,5 +27,5 @@ $(BIN)/python:
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Reasonbook and its test tools into .venv. The first time takes a few minutes."
-	$(INSTALL) --editable '.[dev,xgboost,lightgbm,catboost,onnx,ses]'
+	$(INSTALL) --editable '.[dev,xgboost,lightgbm,catboost,onnx,ses,bisg]'
 	@touch $@ .venv/.demo

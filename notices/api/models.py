@@ -10,6 +10,7 @@ class Scope(models.TextChoices):
     NOTICES = "notices", "Fetch notices and their reasons, and report their delivery"
     AUDIT = "audit", "Search and export"
     STUDIES = "studies", "Send loan performance, bureau and demographic data"
+    FAIR_LENDING = "fair_lending", "Run fair-lending studies and read their results"
 
 
 RIGHTS: dict[str, set[Right]] = {
@@ -17,6 +18,7 @@ RIGHTS: dict[str, set[Right]] = {
     Scope.NOTICES: {Right.OPERATE, Right.VIEW_DECISIONS},
     Scope.AUDIT: {Right.VIEW_DECISIONS, Right.EXPORT},
     Scope.STUDIES: {Right.MODELS, Right.FAIR_LENDING},
+    Scope.FAIR_LENDING: {Right.MODELS, Right.FAIR_LENDING},
 }
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notices.api import audit, decisions, delivery, events, schema, studies
+from notices.api import audit, decisions, delivery, events, fair_lending, schema, studies
 
 app_name = "api"
 urlpatterns = [
@@ -24,6 +24,8 @@ urlpatterns = [
     path("study-data/bureau-loans/", studies.BureauLoans.as_view(), name="bureau_loans"),
     path("study-data/demographics/", studies.Demographics.as_view(), name="demographics"),
     path("study-data/challenger-inputs/", studies.ChallengerInputs.as_view(), name="challenger_inputs"),
+    path("fair-lending-studies/", fair_lending.Studies.as_view(), name="fair_lending_studies"),
+    path("fair-lending-studies/<int:id>/", fair_lending.OneStudy.as_view(), name="fair_lending_study"),
     path("schema/", schema.Schema.as_view(), name="schema"),
     path("docs/", schema.Reference.as_view(), name="docs"),
 ]

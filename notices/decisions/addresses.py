@@ -18,12 +18,12 @@ from notices import law
 from notices.core.errors import Hold
 from notices.core.holds import HoldCause
 from scoring.tables import is_blank_field
+from scoring.zip_codes import zip_code
 
 # The Postal Service treats these as states.
 TERRITORIES = {"AS", "FM", "GU", "MH", "MP", "PR", "PW", "VI"}
 # Real ZIP codes that lie outside their state's prefixes, according to the zipcodes package.
 ACROSS_A_BORDER = {("MD", "20588"), ("VA", "20598"), ("MO", "72643"), ("TX", "73960")}
-ZIP = re.compile(r"[0-9]{5}([- ]?[0-9]{4})?")
 
 
 def country_code(country: str) -> str | None:
@@ -47,14 +47,6 @@ def us_state(*, country: str, state: str, postal_code: str) -> str:
 
 def is_in_us(country: str) -> bool:
     return country_code(country) in ("US", *TERRITORIES)
-
-
-def zip_code(text: str) -> str:
-    """The ZIP code as it should print, with any zeros that a spreadsheet dropped, or else nothing."""
-    if ZIP.fullmatch(text):
-        return text
-    parts = re.fullmatch(r"([0-9]{3,5}?)(?:\s*[-\u2010-\u2015]?\s*([0-9]{4}))?", text)
-    return "-".join(filter(None, [parts[1].zfill(5), parts[2]])) if parts else ""
 
 
 def is_zip_of(state: str, code: str) -> bool:

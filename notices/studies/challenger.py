@@ -12,7 +12,8 @@ from notices.core.errors import Refused
 from notices.credit_models import mappings
 from notices.credit_models.models import ModelMapping, ModelVersion
 from notices.credit_models.models.explainers import explainer_of
-from notices.studies import fair_lending, reject_inference
+from notices.studies import reject_inference
+from notices.studies.groups import Groups
 from notices.studies.inputs import DAY, Findings, Gathered, Growing, input_dtypes, inputs_for
 from notices.studies.models import Study, UploadedInputs
 from notices.studies.stored import Case, Reader
@@ -31,7 +32,7 @@ def gather(reader: Reader) -> Gathered:
         raise Refused("A comparison cannot read a model that has an input named reference.")
     applications = Growing(reference=object, segment=str, opened_on=DAY)
     performance = Growing(reference=object, **reject_inference.MONTHS)
-    groups = Growing(**fair_lending.GROUPS) if study.kind == Study.Kind.ALTERNATIVE_SEARCH else None
+    groups = Groups(settings) if study.kind == Study.Kind.ALTERNATIVE_SEARCH else None
     inputs = {v: Growing(reference=object, **input_dtypes(v.inputs, [v])) for v in versions}
     absent = {version: Counter[str]() for version in versions}
     for batch in reader:
@@ -49,7 +50,7 @@ def gather(reader: Reader) -> Gathered:
             ]
         )
         if groups:
-            fair_lending.add_groups(groups, cases)
+            groups.add(cases)
         for version, table in inputs.items():
             rows = []
             for case, values in inputs_for(version, list(cases.values())):
@@ -62,10 +63,8 @@ def gather(reader: Reader) -> Gathered:
     tables = {"applications": applications.frame(), "performance": performance.frame()}
     if tables["applications"].empty:
         raise Refused(f"“{versions[0]}” decided no application in this period.")
-    demographics = groups.frame() if groups else None
+    demographics, applicants = groups.frames() if groups else (None, None)
     if demographics is not None:
-        if demographics.empty:
-            raise Refused("None of these applications has demographic data. Add it under Study data.")
         tables["demographics"] = demographics
     frames = [table.frame() for table in inputs.values()]
     for place, (version, frame) in enumerate(zip(versions, frames, strict=True)):
@@ -82,6 +81,7 @@ def gather(reader: Reader) -> Gathered:
             candidates,
             performance=tables["performance"],
             demographics=demographics,
+            applicants=applicants,
             settings=settings,
             today=today,
         )

@@ -5,19 +5,18 @@ from datetime import date, datetime
 
 import numpy as np
 
-from notices.core.errors import Refused
 from notices.credit_models import mappings
 from notices.credit_models.models.explainers import explainer_of
 from notices.lenders.models import Creditor
 from notices.letters.models import NoticeStatus, State
+from notices.studies.groups import Groups
 from notices.studies.inputs import Findings, Gathered, Growing, input_dtypes, scored_by
-from notices.studies.models import Demographics, Study
+from notices.studies.models import Study
 from notices.studies.stored import Case, Reader
 from scoring import fairness
 from scoring.report import Report
 
 MAX_SAMPLED_EXPLANATIONS = 500  # explaining by sampling costs thousands of scores an applicant
-GROUPS = {"reference": object, "attribute": str, "group": str, "probability": float}
 
 
 def period_report(
@@ -36,24 +35,28 @@ def period_report(
 
 def gather(reader: Reader) -> Gathered:
     version, settings = reader.study.model_version, reader.study.options
-    outcomes = Growing(reference=object, approved=float, reasons=str, overridden=float, late=float)
-    groups = Growing(**GROUPS)
+    outcomes = Growing(
+        reference=object, approved=float, reasons=str, overridden=float, late=float, offered_rate=float
+    )
+    groups = Groups(settings)
     scored = Growing(reference=object, **(input_dtypes(version.inputs, [version]) if version else {}))
     for cases in reader:
         by_pk = {case.pk: case for case in cases}
         late, overridden = _late(list(by_pk), reader.today), against_the_score(cases, reader)
         outcomes.add(
-            [(c.reference, c.approved, c.reasons, overridden.get(c.pk), late.get(c.pk)) for c in cases]
+            [
+                (c.reference, c.approved, c.reasons, overridden.get(c.pk), late.get(c.pk), c.offered_rate)
+                for c in cases
+            ]
         )
-        add_groups(groups, by_pk)
+        groups.add(by_pk)
         if version:
             scored.add(
                 [(case.reference, *inputs) for case, inputs in scored_by(version, cases, reader.notes)]
             )
 
-    tables = {"applications": outcomes.frame(), "demographics": groups.frame()}
-    if tables["demographics"].empty:
-        raise Refused("None of these applications has demographic data. Add it under Study data.")
+    demographics, applicants = groups.frames()
+    tables = {"applications": outcomes.frame(), "demographics": demographics}
     explainer = named = None
     if version:
         tables["inputs"], explainer = scored.frame(), explainer_of(version)
@@ -64,19 +67,11 @@ def gather(reader: Reader) -> Gathered:
             settings = settings.model_copy(update={"sample_size": most})
     return Gathered(
         tables,
-        lambda: Findings(fairness.study(**tables, explainer=explainer, groups=named, settings=settings)),
-    )
-
-
-def add_groups(groups: Growing, by_pk: dict[int, Case]) -> None:
-    stored = Demographics.objects.filter(application__in=by_pk).values_list("application", "sealed")
-    groups.add(
-        [
-            (by_pk[pk].reference, attribute, group, probability)
-            for pk, sealed in stored.order_by("application")
-            for attribute, shares in by_pk[pk].decrypt(sealed).items()
-            for group, probability in shares.items()
-        ]
+        lambda: Findings(
+            fairness.study(
+                **tables, applicants=applicants, explainer=explainer, groups=named, settings=settings
+            )
+        ),
     )
 
 

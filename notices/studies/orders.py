@@ -13,7 +13,7 @@ from notices.core.background import nudge
 from notices.core.errors import Refused
 from notices.core.installation import is_demo
 from notices.core.models import DataKey, User
-from notices.core.rights import Right, require
+from notices.core.rights import Delegate, Right, require
 from notices.core.tasks import TaskRun
 from notices.credit_models.models import ModelVersion, ReportOrder
 from notices.credit_models.registry import register_model
@@ -65,7 +65,7 @@ def order_study(
     waiting = creditor.studies.filter(state=Study.State.WAITING)
     if same := waiting.filter(**model_settings, lease=None).first():
         return same
-    if isinstance(by, User) and waiting.count() >= MAX_WAITING:
+    if isinstance(by, User | Delegate) and waiting.count() >= MAX_WAITING:
         raise Refused(f"{MAX_WAITING} studies are waiting already. Try again when one has finished.")
     study = Study(
         creditor=creditor,

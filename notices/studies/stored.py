@@ -57,6 +57,8 @@ class Case:
     segment: str = ""
     cutoff: float | None = None  # where it was not the version's own
     knocked_out: bool = False
+    business: bool = False
+    offered_rate: float | None = None  # the APR of its approval or counteroffer
     reasons: str | None = None  # codes, joined by ";"
     inputs: dict[str, Any] | None = None  # by `scoring.tables.key`
 
@@ -148,6 +150,12 @@ class Reader:
         if deciding is None:
             return
         case.approved, details = APPROVES[deciding.outcome], case.decrypt(deciding.sealed)
+        case.business = bool(details.get("business_name"))
+        if deciding.outcome != Outcome.DENIED:
+            case.offered_rate = _offered_rate(details)
+        if case.offered_rate is None and deciding.outcome == Outcome.ACCEPTED:
+            offers = [row for row in current if row.outcome == Outcome.COUNTEROFFER]
+            case.offered_rate = _offered_rate(case.decrypt(offers[-1].sealed)) if offers else None
         if not case.approved:
             case.knocked_out = bool(details["rules"])
             codes = cited.get(deciding.id) or self._stated(details)
@@ -191,6 +199,10 @@ class Reader:
             return self.rulebook.rule(code).reason
         except Hold:
             return UNMAPPED  # the code itself may be free text about a person
+
+
+def _offered_rate(details: dict[str, Any]) -> float | None:
+    return None if details.get("offered_rate") is None else float(details["offered_rate"])
 
 
 def _cited(decision_ids: list[int]) -> dict[int, list[str]]:

@@ -8,8 +8,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from scoring.comparison.candidates import CAP
-from scoring.fairness.rates import group_rates
-from scoring.fairness.sections import RATIO, interval_text
+from scoring.fairness.estimator import Estimator
+from scoring.fairness.rates import as_rates
+from scoring.fairness.sections import RATIO, interval_text, suppression_note
 from scoring.report import Section
 from scoring.studies.sections import COUNT, DECIMAL, SHARE, TEXT, chart, section
 from scoring.studies.settings import AlternativeSearchSettings
@@ -125,20 +126,14 @@ def accuracy(margins: pd.DataFrame, passed: pd.DataFrame, bad: pd.Series, defini
 
 def approval_ratios(
     attribute: str,
-    members: pd.DataFrame,
+    estimator: Estimator,
     control: str,
     margins: pd.DataFrame,
     passed: pd.DataFrame,
     settings: AlternativeSearchSettings,
 ) -> Section:
     def rates(passes: np.ndarray) -> pd.DataFrame:
-        return group_rates(
-            passes,
-            members,
-            control=control,
-            smallest_group=settings.smallest_group,
-            confidence=settings.confidence,
-        )
+        return as_rates(estimator.means(passes, settings.smallest_group), control, settings.confidence)
 
     places, tables = int(passed.iloc[:, 0].sum()), {}
     for name in passed.columns:
@@ -148,7 +143,7 @@ def approval_ratios(
         tables[name] = rates(passed[name].to_numpy()).assign(level=rates(level.to_numpy())["ratio"])
     table = pd.concat(tables, names=["model", "group"]).reset_index().sort_values("group", kind="stable")
     is_low = table["ratio"] < settings.review_ratio
-    notes = [f"Suppressed: under {settings.smallest_group}", f"Review: under {settings.review_ratio:g}"]
+    notes = [suppression_note(estimator, settings), f"Review: under {settings.review_ratio:g}"]
     table = table.assign(
         interval=interval_text(table["ratio_low"], table["ratio_high"], RATIO),
         note=np.select([table["count"].isna(), is_low], notes, ""),

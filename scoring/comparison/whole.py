@@ -11,8 +11,8 @@ import pandas as pd
 from scoring.comparison import sections
 from scoring.comparison.candidates import Candidate
 from scoring.errors import InputError
-from scoring.fairness.rates import memberships
-from scoring.fairness.whole import check_controls, control_group
+from scoring.fairness.attributes import read_attributes
+from scoring.fairness.whole import control_group
 from scoring.reject_inference.performance import BadDefinition, Loans
 from scoring.report import Report, Section
 from scoring.studies.columns import Columns, month_numbers
@@ -35,6 +35,7 @@ def study(
     *,
     performance: pd.DataFrame,
     demographics: pd.DataFrame | None = None,
+    applicants: pd.DataFrame | None = None,
     settings: ComparisonSettings,
     today: date,
 ) -> Study:
@@ -68,13 +69,13 @@ def study(
         sections.swaps(passed),
         _accuracy(applications, performance, references, margins, passed, settings, today),
     ]
-    if demographics is not None and isinstance(settings, AlternativeSearchSettings):
-        attributes = memberships(demographics, references)
-        check_controls(attributes, settings)
-        for name, members in attributes.items():
-            control = control_group(name, members, settings)
+    if isinstance(settings, AlternativeSearchSettings) and (demographics is not None or settings.bisg):
+        attributes, explanations = read_attributes(references, demographics, applicants, settings)
+        found += explanations
+        for name, own in attributes.items():
+            control = control_group(name, own.members, settings)
             found.append(
-                sections.approval_ratios(name, members[is_scored], control, margins, passed, settings)
+                sections.approval_ratios(name, own.among(is_scored), control, margins, passed, settings)
             )
     unmapped = {candidate.name: candidate.unmapped for candidate in candidates}
     found += [sections.reason_changes(cited, unmapped, len(explained)), sections.reason_shares(cited)]

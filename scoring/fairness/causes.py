@@ -1,9 +1,11 @@
 """Where a difference may come from: inputs that stand in for a group, and the reasons behind a score gap."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
+from scoring.fairness.estimator import Estimator
 from scoring.reject_inference import discrimination, fuzzy_augment
 from scoring.studies.scorecard import Features
 
@@ -46,26 +48,22 @@ def score_gaps(
     control: str,
     smallest_group: int = 30,
     confidence: float = 0.95,
+    postal_codes: Any = None,
 ) -> pd.DataFrame:
     """By `group` and `reason`: the mean contribution's `gap` from the control's, `low`, `high`, `share`.
 
     A group's gaps add up to its gap in the model's margin, which is the row "Whole gap".
     """
-    values = np.column_stack([contributions.sum(axis=1), contributions])
-    means, variances = {}, {}
-    for group in members.columns[members.sum() >= smallest_group]:
-        weight = members[group].to_numpy() / members[group].sum()
-        means[group] = weight @ values
-        variances[group] = weight**2 @ (values - means[group]) ** 2
+    estimator, reasons = Estimator(members, postal_codes), [WHOLE_GAP, *contributions.columns]
+    tables = [
+        estimator.means(values, smallest_group).gaps(control, confidence)[["gap", "gap_low", "gap_high"]]
+        for values in np.column_stack([contributions.sum(axis=1), contributions]).T
+    ]
     rows = []
-    for group in (group for group in means if group != control and control in means):
-        gaps = means[group] - means[control]
-        halves = norm.ppf(0.5 + confidence / 2) * np.sqrt(variances[group] + variances[control])
+    for group in tables[0].dropna().index:
+        gaps, lows, highs = np.array([table.loc[group] for table in tables]).T
         # A share of a gap that may well be zero means nothing.
-        whole = gaps[0] if abs(gaps[0]) > halves[0] else np.nan
-        reasons = [WHOLE_GAP, *contributions.columns]
+        whole = gaps[0] if lows[0] > 0 or highs[0] < 0 else np.nan
         for at in (0, *(1 + np.argsort(-np.abs(gaps[1:])))):
-            rows.append(
-                (group, reasons[at], gaps[at], gaps[at] - halves[at], gaps[at] + halves[at], gaps[at] / whole)
-            )
+            rows.append((group, reasons[at], gaps[at], lows[at], highs[at], gaps[at] / whole))
     return pd.DataFrame(rows, columns=["group", "reason", "gap", "low", "high", "share"])

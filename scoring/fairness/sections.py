@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from scoring.fairness.causes import TOGETHER, WHOLE_GAP, proxy_strength, score_gaps
-from scoring.fairness.rates import group_rates
+from scoring.fairness.estimator import Estimator
+from scoring.fairness.rates import as_rates
 from scoring.report import Section
 from scoring.studies.sections import COUNT, DECIMAL, NO_FIGURE, SHARE, TEXT, chart, section
-from scoring.studies.settings import FairLendingSettings
+from scoring.studies.settings import FairLendingSettings, GroupSettings
 
 TOO_FEW = "There are too few applicants to compare any group with the control."
 RATIO, GAP = "{:.2f}", "{:+z.3f}"
+APR, POINTS = "{:.2f}%", "{:+z.2f}"
 
 
 def interval_text(low: pd.Series, high: pd.Series, style: str) -> list[str]:
@@ -22,41 +24,45 @@ def interval_text(low: pd.Series, high: pd.Series, style: str) -> list[str]:
     ]
 
 
+def suppression_note(estimator: Estimator, settings: GroupSettings) -> str:
+    return (
+        "Suppressed: too uncertain"
+        if estimator.is_estimated
+        else f"Suppressed: under {settings.smallest_group}"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """One attribute's groups, each against its control group."""
 
     attribute: str
-    members: pd.DataFrame
+    estimator: Estimator
     control: str
     settings: FairLendingSettings
 
-    def _rates(self, happened: np.ndarray, *, tests: int = 1) -> pd.DataFrame:
-        confidence = 1 - (1 - self.settings.confidence) / tests
-        return group_rates(
-            happened,
-            self.members,
-            control=self.control,
-            smallest_group=self.settings.smallest_group,
-            confidence=confidence,
-        )
+    def _rates(self, happened: np.ndarray) -> pd.DataFrame:
+        means = self.estimator.means(happened, self.settings.smallest_group)
+        return as_rates(means, self.control, self.settings.confidence)
+
+    def _verdict(self, counts: pd.Series, notes: pd.Series) -> str:
+        shown = counts.dropna().index.unique("group")
+        if self.control not in shown or len(shown) < 2:
+            return TOO_FEW
+        return f"{'Some differences are' if (notes != '').any() else 'Nothing is'} marked for review."
 
     def _section(
         self, topic: str, summary: str, rates: pd.DataFrame, notes: pd.Series, drawn: pd.DataFrame
     ) -> Section:
-        prompted, shown = (notes != "").any(), rates["count"].dropna().index.unique("group")
-        verdict = f"{'Some differences are' if prompted else 'Nothing is'} marked for review."
-        if self.control not in shown or len(shown) < 2:
-            verdict = TOO_FEW
         table = rates.assign(
             interval=interval_text(rates["low"], rates["high"], SHARE),
             ratio_interval=interval_text(rates["ratio_low"], rates["ratio_high"], RATIO),
-            note=notes.mask(rates["count"].isna(), f"Suppressed: under {self.settings.smallest_group}"),
+            note=notes.mask(rates["count"].isna(), suppression_note(self.estimator, self.settings)),
         ).reset_index()
         level = f"{self.settings.confidence * 100:g}%"
         return section(
             f"{topic} by {self.attribute}",
-            f"{summary} Ratios are to {self.control}. {verdict}",
+            f"{summary} Ratios are to {self.control}. {self._verdict(rates['count'], notes)}",
             table,
             {
                 **({"reason": ("Reason", TEXT)} if "reason" in table else {}),
@@ -66,10 +72,13 @@ class Comparison:
                 "interval": (f"{level} interval", TEXT),
                 "ratio": ("Ratio", RATIO),
                 "ratio_interval": (f"Ratio's {level} interval", TEXT),
+                **(
+                    {"uncorrected_ratio": ("Uncorrected ratio", RATIO)} if self.estimator.is_estimated else {}
+                ),
                 "note": ("Note", TEXT),
             },
             chart=chart("bar", drawn, str(drawn.index.name).capitalize(), "Rate"),
-            passed=False if prompted else None,
+            passed=False if (notes != "").any() else None,
         )
 
     def approvals(self, approved: np.ndarray) -> Section:
@@ -96,6 +105,38 @@ class Comparison:
             topic, summary, rates, self._differences(rates), rates["rate"].dropna().to_frame(topic)
         )
 
+    def offered_rates(self, offered: np.ndarray) -> Section:
+        settings = self.settings
+        means = self.estimator.means(offered, settings.smallest_group)
+        table = means.gaps(self.control, settings.confidence).rename_axis("group")
+        differs = [table["gap_low"] > 0, table["gap_high"] < 0]
+        notes = pd.Series(np.select(differs, ["Review: higher", "Review: lower"], ""), table.index)
+        level = f"{settings.confidence * 100:g}%"
+        return section(
+            f"Offered rates by {self.attribute}",
+            "The mean APR of the approvals and counteroffers that state one, with no allowance for "
+            f"creditworthiness, product or term. Gaps are from {self.control}, in percentage points. "
+            f"{self._verdict(table['count'], notes)}",
+            table.assign(
+                interval=interval_text(table["low"], table["high"], APR),
+                gap_interval=interval_text(table["gap_low"], table["gap_high"], POINTS),
+                note=notes.mask(table["count"].isna(), suppression_note(self.estimator, settings)),
+            ).reset_index(),
+            {
+                "group": ("Group", TEXT),
+                "count": ("Offers", COUNT),
+                "mean": ("Mean APR", APR),
+                "interval": (f"{level} interval", TEXT),
+                "gap": ("Gap", POINTS),
+                "gap_interval": (f"Gap's {level} interval", TEXT),
+                "note": ("Note", TEXT),
+            },
+            chart=chart(
+                "bar", table["mean"].dropna().to_frame("APR"), "Group", "Mean APR (%)", unit="number"
+            ),
+            passed=False if (notes != "").any() else None,
+        )
+
     def _differences(self, rates: pd.DataFrame) -> pd.Series:
         # Where the control's rate is zero there is no ratio, but two intervals can still lie apart.
         higher = (rates["ratio_low"] > 1) | (rates["low"] > rates["high"][self.control])
@@ -104,11 +145,19 @@ class Comparison:
         )
 
     def reasons(self, cited: pd.DataFrame, declined: np.ndarray) -> Section:
-        asked = {name: np.where(declined, cited[name], np.nan) for name in cited.columns}
-        rates = pd.concat({name: self._rates(own) for name, own in asked.items()}, names=["reason", "group"])
+        settings = self.settings
+        means = {
+            name: self.estimator.means(np.where(declined, cited[name], np.nan), settings.smallest_group)
+            for name in cited.columns
+        }
+        rates = pd.concat(
+            {name: as_rates(own, self.control, settings.confidence) for name, own in means.items()},
+            names=["reason", "group"],
+        )
         # Among dozens of reasons a few would stand out by chance, so a mark needs a stricter interval.
+        stricter = 1 - (1 - settings.confidence) / len(means)
         notes = pd.concat(
-            {name: self._differences(self._rates(own, tests=len(asked))) for name, own in asked.items()}
+            {name: self._differences(as_rates(own, self.control, stricter)) for name, own in means.items()}
         )
         drawn = rates["rate"].unstack().reindex(pd.Index(cited.columns, name="reason"))
         summary = "Of the declined applicants whose reasons are known, the share given each reason."
@@ -119,7 +168,7 @@ class Comparison:
         settings = self.settings
         table = proxy_strength(
             inputs,
-            self.members.loc[inputs.index],
+            self.estimator.members.loc[inputs.index],
             control=self.control,
             smallest_group=settings.smallest_group,
             seed=settings.seed,
@@ -128,6 +177,8 @@ class Comparison:
         strong = table.index[(table >= settings.proxy_auc).any(axis=1)]
         alone = ", ".join(strong.drop(TOGETHER, errors="ignore")) or "no input"
         verdict = TOO_FEW if table.empty else f"Reaching {settings.proxy_auc:g} alone: {alone}."
+        if self.estimator.is_estimated:
+            verdict += " These figures are not corrected for estimated groups, so they tend to be too low."
         return section(
             f"Proxies for {self.attribute}",
             f"How well each input tells a group from {self.control}, as AUC, where 0.5 is no signal and 1 is "
@@ -139,13 +190,14 @@ class Comparison:
         )
 
     def gaps(self, contributions: pd.DataFrame, units: str) -> Section:
-        settings = self.settings
+        settings, postal_codes = self.settings, self.estimator.postal_codes
         table = score_gaps(
             contributions,
-            self.members.loc[contributions.index],
+            self.estimator.members.loc[contributions.index],
             control=self.control,
             smallest_group=settings.smallest_group,
             confidence=settings.confidence,
+            postal_codes=None if postal_codes is None else postal_codes[contributions.index],
         )
         drawn = table[table["reason"] != WHOLE_GAP].pivot(index="reason", columns="group", values="gap")
         return section(

@@ -1,14 +1,13 @@
 """A whole fair-lending study, from decisions and separately kept demographic data to a report."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from scoring.errors import InputError
 from scoring.explainer import Explainer
-from scoring.fairness.rates import memberships
+from scoring.fairness.attributes import read_attributes
 from scoring.fairness.sections import Comparison
 from scoring.inputs import to_values
 from scoring.reasons import Groups, reason_names
@@ -26,8 +25,9 @@ _NO_ANSWER = re.compile(
 
 def study(
     applications: pd.DataFrame,
-    demographics: pd.DataFrame,
+    demographics: pd.DataFrame | None = None,
     *,
+    applicants: pd.DataFrame | None = None,
     inputs: pd.DataFrame | None = None,
     explainer: Explainer | None = None,
     groups: Groups | None = None,
@@ -37,10 +37,8 @@ def study(
     settings = settings or FairLendingSettings()
     table = Columns(applications, "applications")
     references, approved = table.references(), table.flags("approved")
-    attributes = memberships(demographics, references)
-    if not attributes:
-        raise InputError("No row of the demographics table matches an application's reference.", "reference")
-    check_controls(attributes, settings)
+    attributes, explanations = read_attributes(references, demographics, applicants, settings)
+    offered = _offered_rates(table)
     cited = table.reasons() if "reasons" in table else pd.DataFrame(index=table.frame.index)
     cited = cited[cited[approved == 0].sum().loc[lambda count: count > 0].sort_values(ascending=False).index]
     # A decline whose reasons were never stored says nothing of how often any reason is given.
@@ -54,12 +52,14 @@ def study(
         contributions = by_field.T.groupby(lambda field: names.get(field, field)).sum().T
 
     comparisons = [
-        Comparison(name, own, control_group(name, own, settings), settings)
+        Comparison(name, own, control_group(name, own.members, settings), settings)
         for name, own in attributes.items()
     ]
-    sections = [_overview(comparisons)]
+    sections = [_overview(comparisons), *explanations]
     for comparison in comparisons:
         sections.append(comparison.approvals(approved))
+        if offered is not None:
+            sections.append(comparison.offered_rates(offered))
         if len(cited.columns):
             sections.append(comparison.reasons(cited, explained))
         sections += [comparison.rates(*question) for question in questions]
@@ -68,6 +68,14 @@ def study(
         if explainer is not None and contributions is not None:
             sections.append(comparison.gaps(contributions, explainer.model.units))
     return Report(sections)
+
+
+def _offered_rates(table: Columns) -> np.ndarray | None:
+    if "offered_rate" not in table:
+        return None
+    offered = table.numbers("offered_rate", blanks=True)
+    table.refuse(offered < 0, "offered_rate", "must not be negative")
+    return None if np.isnan(offered).all() else offered
 
 
 def _questions(table: Columns, approved: np.ndarray) -> list[tuple[str, str, np.ndarray]]:
@@ -112,12 +120,6 @@ def _sample(
     return typed_frame(to_values(rows, fields), fields).set_axis(rows.index)
 
 
-def check_controls(attributes: Iterable[str], settings: GroupSettings) -> None:
-    known = set(map(name_key, attributes))
-    if unknown := sorted(name for name in settings.control_groups if name_key(name) not in known):
-        raise InputError(f"A control group is set for {unknown[0]}, which is not in the demographics table.")
-
-
 def control_group(attribute: str, members: pd.DataFrame, settings: GroupSettings) -> str:
     sizes = members.sum()
     largest = max(members.columns, key=lambda group: (not _NO_ANSWER.search(group), sizes[group]))
@@ -130,11 +132,9 @@ def control_group(attribute: str, members: pd.DataFrame, settings: GroupSettings
 
 
 def _overview(comparisons: list[Comparison]) -> Section:
-    rows, estimated, overlap = [], False, False
+    rows, overlap = [], False
     for own in comparisons:
-        shares = own.members.to_numpy()
-        guessed = bool(((shares > 0) & (shares < 1)).any())
-        estimated |= guessed
+        shares, guessed = own.estimator.members.to_numpy(), own.estimator.is_estimated
         overlap |= bool(((shares == 1).sum(axis=1) > 1).any())
         known = f"{shares.any(axis=1).mean():.0%}"
         rows.append([own.attribute, "Probabilities" if guessed else "Reported", known, own.control])
@@ -144,8 +144,6 @@ def _overview(comparisons: list[Comparison]) -> Section:
     )
     if overlap:
         summary += " An applicant who reported several groups counts in each of them."
-    if estimated:
-        summary += " Probabilities can understate or overstate a gap by more than its interval."
     return Section(
         "How to read this study",
         summary,

@@ -14,7 +14,7 @@ _ORIGINS = {
 }
 _SHORT_FORMS = {
     **dict.fromkeys(["sex", "gender"], _SEXES),
-    **dict.fromkeys(["race", "ethnicity", "race or ethnicity", "race ethnicity"], _ORIGINS),
+    **dict.fromkeys(["race", "ethnicity", "race or ethnicity", "race ethnicity", "estimated race"], _ORIGINS),
 }
 
 

@@ -65,6 +65,7 @@ class RejectInferenceSettings(_Settings):
 
 class GroupSettings(_Settings):
     control_groups: dict[str, str] = Field({}, description="By attribute. Otherwise its largest group")
+    bisg: bool = Field(False, description="Also estimate race and ethnicity from names and ZIP codes")
     smallest_group: int = Field(30, ge=5, description="No figure is shown for fewer applicants")
     confidence: float = Field(0.95, ge=0.5, lt=1)
     review_ratio: Share = Field(0.8, description="An approval ratio under this prompts a review")

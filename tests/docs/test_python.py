@@ -42,6 +42,9 @@ def a_model():
             approved=explainer.passes(explainer.score(table)),
             applied_on=pd.date_range("2026-01-01", periods=300),
         ),
+        "people": pd.DataFrame(
+            {"reference": references, "name": ["Sample Olson", "Sample Banks"] * 150, "postal_code": "60620"}
+        ),
         "demographics": pd.DataFrame(
             {"reference": references, "attribute": "race", "group": ["White", "Black"] * 150}
         ),

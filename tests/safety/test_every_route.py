@@ -12,7 +12,9 @@ from notices.core.models import Event
 from notices.core.rights import Right
 from notices.lenders import roles
 from notices.lenders.models import Role
+from notices.studies.orders import order_study
 from notices.workbench.routing import screens
+from scoring.studies.settings import FairLendingSettings
 from tests.helpers.busy import EMAIL, MARKUP, PERSONAL, READING_BY_POST, addresses, busy, every_row
 from tests.helpers.lender import Lender, denial
 from tests.helpers.visitor import Visitor
@@ -123,11 +125,14 @@ def test_an_api_key_reaches_only_its_scope_and_its_creditor(site):
     signed_in = Visitor(site.lender.officer, ours).client
     site.lender.decide(denial("A-10"))
     event = ours.webhook_events.first()
+    study = order_study(creditor=ours, settings=FairLendingSettings(), by="test", now=site.lender.now)
     for route in api.urlpatterns:
         if route.name in ("schema", "docs"):
             continue
         view, names_notice = route.callback.view_class, bool(route.pattern.converters)
-        named = {"application": "A-1", "replay": event.uuid}.get(route.name, site.objects["notices"].uuid)
+        named = {"application": "A-1", "replay": event.uuid, "fair_lending_study": study.pk}.get(
+            route.name, site.objects["notices"].uuid
+        )
         url = reverse(f"api:{route.name}", args=[named] * names_notice)
         assert ask(Client()).status_code == ask(signed_in).status_code == 401, url
         assert ask(client(ours, set(Scope.values) - {view.scope})).status_code == 403, url

@@ -62,11 +62,11 @@ def test_intervals_are_wilsons_and_a_ratios_is_close_to_katzs():
     assert 0 == rates["ratio_low"]["C"] < rates["ratio_high"]["C"] < 0.2
 
 
-def test_probabilities_weight_each_applicant_into_every_group():
+def test_probabilities_give_each_applicant_a_share_in_every_group():
     rows = [("1", "A", 0.75), ("1", "B", 0.25), ("2", "A", 0.25), ("2", "B", 0.75), ("elsewhere", "A", 1)]
     demographics = pd.DataFrame(rows, columns=["reference", "group", "probability"]).assign(attribute="race")
     members = memberships(demographics, pd.Index(["1", "2", "unknown"]))["race"]
-    assert group_rates([1, 0, 1], members, control="A", smallest_group=1)["rate"].tolist() == [0.75, 0.25]
+    assert members.to_dict("list") == {"A": [0.75, 0.25, 0], "B": [0.25, 0.75, 0]}
 
 
 @pytest.fixture(scope="module")

@@ -108,7 +108,7 @@ def test_a_study_sees_each_application_as_it_now_stands(book, lender, monkeypatc
     assert ["Declined with a code that the rule table does not map", "1"] in book.sections(study)[
         "Gaps in the stored decisions"
     ]["rows"]
-    assert [list(row.values()) for row in book.table(study, "applications")] == [
+    assert [list(row.values())[:5] for row in book.table(study, "applications")] == [
         # reference, approved, reasons, overridden, late
         ["LIVE", 0, "debt;missed_payments;income", 0, 0],
         ["LATE", 0, "debt;missed_payments;income", 0, 1],

@@ -17,7 +17,6 @@ from notices.core.errors import Refused
 from notices.core.keys import master_key
 from notices.core.models import User
 from notices.core.rights import Delegate, Right, require
-from notices.decisions.addresses import zip_code
 from notices.decisions.models import Contact
 from notices.decisions.schema import ContactDetails
 from notices.delivery import steps
@@ -28,6 +27,7 @@ from notices.letters.models import IssuedLetter, Notice, NoticeStatus, State
 from notices.letters.models.status import DeliveryNote
 from notices.letters.notice_actions import locked
 from notices.letters.states import move
+from scoring.zip_codes import zip_code
 
 APPLICANT = "applicant"
 LIFE = timedelta(days=30)

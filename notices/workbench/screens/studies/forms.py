@@ -151,6 +151,11 @@ class RejectInferenceForm(StudyForm):
 
 
 class GroupsForm(StudyForm):
+    bisg = forms.BooleanField(
+        label="Estimate race with BISG",
+        required=False,
+        help_text="From each primary applicant's surname and ZIP code. No applicant's estimate is stored.",
+    )
     control_groups = Names("Control groups", "Like race=White, sex=Male. Otherwise each attribute's largest.")
     smallest_group = forms.IntegerField(help_text="No figure is shown for fewer applicants.")
     review_ratio = forms.FloatField(help_text="An approval ratio under this prompts a review.")
@@ -170,9 +175,7 @@ class GroupsForm(StudyForm):
 
 class FairLendingForm(GroupsForm):
     kind = Study.Kind.FAIR_LENDING
-    lead = (
-        "Compares approvals, reasons, overrides and lateness by group. It prompts review and clears nothing."
-    )
+    lead = "Compares approvals, APRs, reasons, overrides and lateness by group. It clears nothing."
     advanced = ("smallest_group", "review_ratio", "confidence", "proxy_auc")
     field_order = ["product", "first_day", "last_day", "model_version"]
 
