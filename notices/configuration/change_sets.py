@@ -19,12 +19,19 @@ from notices.lenders.models import Creditor
 
 @transaction.atomic
 def propose_set_up(
-    *, creditor: Creditor, wanted: Mapping[Address, Mapping[str, Any]], summary: str, by: User, now: datetime
+    *,
+    creditor: Creditor,
+    wanted: Mapping[Address, Mapping[str, Any]],
+    summary: str,
+    submit: bool = True,
+    by: User,
+    now: datetime,
 ) -> Proposal | None:
     """Submit whatever in `wanted` differs from the set-up in effect, in place of any open change set.
 
     Each entry holds all of one thing's fields, and one that is left out has its default. If nothing differs,
     there is no proposal, and an open change set is withdrawn because it is no longer what is wanted.
+    Without `submit` it is saved as a draft, whose problems are looked for when it is submitted.
     """
     require(by, Right.PROPOSE, creditor.pk)
     Creditor.objects.select_for_update(no_key=True).get(pk=creditor.pk)
@@ -41,7 +48,7 @@ def propose_set_up(
         if problems := draft.problems(now):
             raise Refused(" ".join(problems))
         return earlier
-    return approvals.propose(draft=draft, by=by, now=now)
+    return approvals.propose(draft=draft, submit=submit, by=by, now=now)
 
 
 def _read(address: Address, stated: Mapping[str, Any]) -> Content:

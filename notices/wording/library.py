@@ -149,6 +149,14 @@ def retire_all(*, reason: Reason, by: User, now: datetime) -> list[Proposal]:
     return [retire(phrase=entry.phrase, by=by, now=now) for entry in entries if entry.in_use]
 
 
+def starter_reason(creditor: Creditor, entry: starter.StarterReason) -> Reason:
+    """Unsaved, and under another name if the creditor already has a reason of this one."""
+    reason = Reason(creditor=creditor, code=entry.code, **entry.fields)
+    if name_key(entry.name) in map(name_key, creditor.reasons.offered().values_list("name", flat=True)):
+        reason.name += " (starter)"
+    return reason
+
+
 @transaction.atomic
 def add_starter_drafts(
     *, creditor: Creditor, languages: list[str], by: User, now: datetime
@@ -156,31 +164,17 @@ def add_starter_drafts(
     """Offer the starter library as drafts: what the creditor lacks, and what it has of an older edition."""
     require(by, Right.PROPOSE, creditor.pk)
     reasons = {reason.code: reason for reason in creditor.reasons.all()}
-    names = {name_key(reason.name) for reason in reasons.values() if not reason.removed_at}
     present = coverage.entries(creditor, now)
     drafts = []
     for entry in starter.reasons():
-        reason = reasons.get(entry.code) or add_reason(
-            reason=Reason(
-                creditor=creditor,
-                code=entry.code,
-                name=f"{entry.name} (starter)" if name_key(entry.name) in names else entry.name,
-                category=entry.category,
-                scored=entry.scored,
-                use=entry.use,
-                comes_from=entry.comes_from,
-            ),
-            by=by,
-            now=now,
-        )
+        reason = reasons.get(entry.code) or add_reason(reason=starter_reason(creditor, entry), by=by, now=now)
         for text in () if reason.removed_at else entry.phrases:
             own = present.get((entry.code, text.language, text.situation))
             if text.language in languages and (own is None or is_outdated(own)):
                 phrase = phrase_for(
                     reason=reason, language=text.language, situation=text.situation, by=by, now=now
                 )
-                content = {name: getattr(text, name) for name in coverage.CONTENT}
-                draft = Wording(phrase=phrase, origin=STARTER, **content)
+                draft = Wording(phrase=phrase, origin=STARTER, **text.content)
                 drafts.append(approvals.propose(draft=draft, by=None, now=now, submit=False))
     return drafts
 

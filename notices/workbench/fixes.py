@@ -20,7 +20,7 @@ _SET_UP = {
         HoldCause.UNREADABLE_LOGO,
     ],
     ("models", "Open the models"): [HoldCause.UNKNOWN_MODEL, HoldCause.MODEL_NOT_LIVE],
-    ("library", "Add the wording"): [HoldCause.MISSING_WORDING],
+    ("starter_wording", "Approve the wording"): [HoldCause.MISSING_WORDING],
     ("rule_table", "Map the code"): [HoldCause.UNKNOWN_CODE],
     ("bureaus", "Open the bureaus"): [
         HoldCause.UNKNOWN_BUREAU,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from allauth.account.utils import perform_login
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
@@ -55,5 +56,5 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if account.is_valid():
         with refusals(account):
             people.accept(token=token, user=account.save(commit=False), now=timezone.now())
-            return show(joined=account.instance)
+            return perform_login(request, account.instance)  # type: ignore[no-any-return]
     return show(invitation=found, form=account)

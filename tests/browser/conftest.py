@@ -6,11 +6,14 @@ from urllib.parse import urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
+from django.contrib.staticfiles.handlers import StaticFilesHandler
+from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 from django.test import Client
 from django.urls import reverse
 from playwright.sync_api import sync_playwright
 
+from config.settings import MIDDLEWARE
 from tests.helpers.lender import Lender
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -79,6 +82,13 @@ def tab(live_server, transactional_db, monkeypatch):
         # Django keeps other connections under Playwright's event loop, and cannot reach them once it ends.
         connections.close_all()
     assert not tab.faults
+
+
+@pytest.fixture
+def guarded(settings, live_server, monkeypatch):
+    """The live server loaded its middleware once, without the guard."""
+    settings.MIDDLEWARE = MIDDLEWARE
+    monkeypatch.setattr(live_server.thread.httpd, "application", StaticFilesHandler(WSGIHandler()))
 
 
 @pytest.fixture

@@ -1,17 +1,9 @@
 import pytest
-from django.contrib.staticfiles.handlers import StaticFilesHandler
-from django.core.handlers.wsgi import WSGIHandler
 
-from config.settings import MIDDLEWARE
 from notices.core.models import User
 from tests.helpers.signing_in import PASSWORD, code
 
-
-@pytest.fixture(autouse=True)
-def guarded(settings, live_server, monkeypatch):
-    """The live server loaded its middleware once, without the guard."""
-    settings.MIDDLEWARE = MIDDLEWARE
-    monkeypatch.setattr(live_server.thread.httpd, "application", StaticFilesHandler(WSGIHandler()))
+pytestmark = pytest.mark.usefixtures("guarded")
 
 
 def test_a_first_sign_in_enrols_a_phone_and_the_next_asks_for_its_code(tab, lender):

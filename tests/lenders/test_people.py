@@ -36,7 +36,8 @@ def test_a_link_makes_one_account_with_the_invited_roles_and_then_stops_working(
     assert token not in str([*Invitation.objects.values(), *Event.objects.values()])
     weak = {"password1": "short", "password2": "short"}
     assert b"too short" in client.post(link, ACCOUNT | weak | {"username": "new"}).content
-    assert b"Your account is ready" in client.post(link, ACCOUNT | {"username": "new"}).content
+    arrived = client.post(link, ACCOUNT | {"username": "new"}, follow=True)
+    assert arrived.context["user"].username == "new"
     user = User.objects.get(username="new")
     assert user.check_password(PASSWORD)
     assert (user.email, held(user)) == ("new@example.com", {("sample", "approver")})

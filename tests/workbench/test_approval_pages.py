@@ -5,8 +5,8 @@ from notices.core.models import Proposal
 from notices.lenders.models import Role
 from notices.wording import library
 from notices.wording.models import BureauTable, Wording
-from tests.helpers.lender import FACTORS, Lender, denial
-from tests.helpers.visitor import Visitor, text
+from tests.helpers.lender import FACTORS, denial
+from tests.helpers.visitor import text
 
 
 def draft(lender, statement="Amount of monthly debt", **more):
@@ -80,29 +80,19 @@ def test_every_kind_of_proposal_has_a_page(lender, visit):
         assert ("What is proposed" in shown) != ("What this puts live" in shown)
 
 
-def test_approving_wording_leads_back_to_the_checklist_until_there_is_a_product(lender, clock):
-    clock.follow(lender)
-    for each, next_page in ((Lender("new"), "setup"), (lender, "approvals")):
-        row = draft(each)
-        approver = Visitor(each.approver, each.creditor)
-        response = approver.post("review_wording", proposal=f"{row.pk}:{row.fingerprint}")
-        assert "Approved 1 draft." in text(response)
-        assert response.request["PATH_INFO"] == approver.url(next_page)
-
-
-def test_starter_wording_is_approved_in_bulk_except_what_changed_meanwhile(lender, visit, monkeypatch):
-    drafts = library.add_starter_drafts(
-        creditor=lender.creditor, languages=["en", "es"], by=lender.officer, now=lender.now
-    )
-    officer = visit()
-    shown = officer.get("approvals", show="starter").context["found"]
-    assert len(shown) == len(drafts) > 400
-    edited = drafts[0].draft.revised(statement="Amount of total debt")
-    approvals.propose(draft=edited, by=lender.approver, now=lender.now)
+def test_many_phrases_are_reviewed_a_page_at_a_time_except_what_changed_meanwhile(lender, visit, monkeypatch):
+    monkeypatch.setattr("notices.workbench.screens.approvals.inbox.REVIEWED_AT_ONCE", 3)
+    acting = {"statement": "Reworded", "by": lender.officer, "now": lender.now}
+    for code in ("debt", "income", "bankruptcy", "inquiries"):
+        library.draft_wording(reason=lender.reason(code), **acting)
+    approver = visit(lender.approver)
+    shown = list(approver.get("review_wording").context["found"])
+    library.draft_wording(reason=lender.reason("debt"), **acting | {"statement": "Reworded again"})
     monkeypatch.setattr(approvals.took_effect, "send", rechecks := Mock(wraps=approvals.took_effect.send))
 
-    response = officer.post("review_wording", proposal=[f"{row.pk}:{row.fingerprint}" for row in shown])
+    response = approver.post("review_wording", proposal=[f"{row.pk}:{row.fingerprint}" for row in shown])
 
     assert "1 not approved" in text(response)
-    assert Wording.objects.filter(origin=library.STARTER).count() == len(drafts) - 1
+    assert Wording.objects.filter(statement__startswith="Reworded").count() == 2
+    assert len(response.context["found"]) == 2
     assert rechecks.call_count == 1

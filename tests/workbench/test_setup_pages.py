@@ -1,4 +1,5 @@
 import io
+from datetime import date
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,8 +9,11 @@ from notices import law
 from notices.audit.verification import verify
 from notices.core import approvals
 from notices.core.models import Proposal
+from notices.credit_models import mappings
+from notices.credit_models.models import ModelMapping
 from notices.lenders.models import CreditorProfile, ProductPolicy, Role
-from notices.wording.models import BureauTable, RuleTable
+from notices.wording import library
+from notices.wording.models import BureauTable, Reason, RuleTable
 from tests.helpers.lender import Lender, denial, pdf_text
 from tests.helpers.visitor import Visitor, rows, text
 
@@ -52,14 +56,17 @@ def approve_all(lender):
         approvals.approve(proposal=proposal, by=lender.approver, now=lender.now)
 
 
-def test_a_lender_with_no_model_or_bureau_is_set_up_in_one_round_of_approvals(new):
+def test_a_lender_with_no_model_or_bureau_is_set_up_in_one_round_of_approvals(new, mailoutbox):
     assert "Next: write the profile" in text(new.page.get("setup"))
     live = POLICY | {"live_date": "2026-03-10"}
     assert "Submit the creditor's profile" in text(new.page.post("product", new.product.pk, **live))
     submit_profile(new)
     new.word("debt", "Amount of debt")
     new.page.post("product", new.product.pk, **live)
-    assert "Next: your second approver's turn" in text(new.page.get("setup"))
+    assert "Next: send a sample" in text(new.page.get("setup"))
+    new.page.post("mail_test")
+    assert [message.to for message in mailoutbox] == [[new.officer.email]]
+    assert "Nothing is left for you to do now" in text(new.page.get("setup"))
     approve_all(new)
     assert "Next: enter a decision" in text(new.page.get("setup"))
 
@@ -164,7 +171,8 @@ def test_a_deactivated_person_is_signed_out_at_once(visit, lender):
 
 def test_an_auditor_reads_the_set_up_and_changes_nothing(visit, lender):
     auditor = visit(lender.user(Role.AUDITOR))
-    for name in ("setup", "profile", "rule_table"):
+    assert auditor.get("setup").status_code == 200
+    for name in ("starter_wording", "profile", "rule_table"):
         assert auditor.get(name).status_code == 200
         assert auditor.post(name).status_code == 403
     assert auditor.get("people").status_code == auditor.get("new_model").status_code == 403
@@ -197,3 +205,29 @@ def test_a_first_profile_is_refused_on_its_own_page_before_the_texts_are_read(ne
     assert "“abc” is not a telephone number" in text(new.page.post("profile", **PROFILE | {"phone": "abc"}))
     assert "No font can print" in text(new.page.post("profile", **PROFILE | {"legal_name": "王 Bank"}))
     assert not Proposal.objects.exists()
+
+
+def test_a_trial_model_leaves_the_step_optional_and_can_be_discarded(new):
+    trial = new.register("v1")
+    assert "Model Optional No model is live. Map the inputs of v1" in text(new.page.get("setup"))
+    for _ in range(2):
+        assert not new.page.post("discard_model", trial.pk).context["rows"]
+    assert "v1" not in text(new.page.get("setup"))
+    approvals.propose(draft=ModelMapping(model_version=trial), submit=False, by=new.officer, now=new.now)
+    assert new.page.get("models").context["rows"]
+
+
+def test_the_checklist_calls_no_step_done_that_is_not(lender, visit):
+    assert "Model Done Live: v1" in text(visit().get("setup"))
+    version = lender.creditor.model_versions.get()
+    assert "Retire it instead" in text(visit().post("discard_model", version.pk))
+    retirement = mappings.retire(version=version, by=lender.officer, now=lender.now)
+    approvals.approve(proposal=retirement, by=lender.approver, now=lender.now)
+    unworded = Reason(creditor=lender.creditor, code="other", name="Other", category="income")
+    library.add_reason(reason=unworded, by=lender.officer, now=lender.now)
+    lender.set_policy(live_date=date(2026, 4, 1))
+
+    shown = text(visit().get("setup"))
+    assert "Model Optional No model is live" in shown
+    assert "Wording Partly done Reasons with approved wording: 6 of 7" in shown
+    assert "Product Waiting The first goes live on" in shown

@@ -47,6 +47,11 @@ class StarterPhrase:
     target: str = ""
     direction: str = ""
 
+    @property
+    def content(self) -> dict[str, str]:
+        """Under the names of a Wording's fields."""
+        return {name: value for name, value in vars(self).items() if name not in ("language", "situation")}
+
 
 @dataclass(frozen=True)
 class StarterReason:
@@ -63,6 +68,11 @@ class StarterReason:
     field_names: tuple[str, ...] = ()
     use: str = "reason"
     comes_from: str = "anywhere"
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Under the names of a Reason's fields."""
+        return {name: getattr(self, name) for name in ("name", "category", "scored", "use", "comes_from")}
 
 
 @cache

@@ -9,15 +9,17 @@ from hypothesis.stateful import rule
 
 from notices.configuration import unused_reasons
 from notices.configuration.change_sets import propose_set_up
+from notices.configuration.presets import Answers, draft_from_preset, presets
 from notices.configuration.sections import SECTIONS, Address
 from notices.core import approvals
 from notices.core.errors import Refused
-from notices.credit_models import mappings
+from notices.credit_models import mappings, trials
 from notices.lenders import creditors
 from notices.lenders.models import ProductPolicy
 from notices.pipeline.impact import impact_of
 from notices.wording import code_tables, library
 from notices.wording.models import BureauTable, Reason
+from notices.wording.starter_offers import approve_offers, offers
 from tests.stateful.base import ANY, Machine, pick, when
 
 FIELDS = {
@@ -161,6 +163,26 @@ class SetUpRules(Machine):
         code_tables.remove_bureau(bureau=table.bureau, **self.officer)
         assert list(self.creditor.products.all()) == [self.lender.product]
         self.catch_up()
+
+    @rule(code=st.sampled_from(["garnishment", "overdrafts"]))
+    def approve_starter_wording_twice(self, code):
+        """The second time is from a stale page. No letter gives these reasons, so none may change."""
+        if offer := offers(self.creditor, ["en"], self.now).get(code):
+            asked = {"creditor": self.creditor, "seen": {code: offer.fingerprint}, "languages": ["en"]}
+            assert approve_offers(**asked, **self.officer) == {}
+            assert list(approve_offers(**asked, **self.approver)) == [code]
+            self.catch_up()
+
+    @rule()
+    def start_again(self):
+        """Neither a preset nor discarding a trial may touch what was approved."""
+        answers = Answers({}, ["auto-loan"], [], "paper")
+        with pytest.raises(Refused, match="profile is approved"):
+            draft_from_preset(
+                creditor=self.creditor, preset=presets()["bank"], answers=answers, **self.officer
+            )
+        with pytest.raises(Refused, match="stays on record"):
+            trials.discard(version=self.model, **self.officer)
 
     def retirable(self):
         subjects = self.expected.set_up

@@ -25,7 +25,7 @@ from notices.workbench.screens.approvals.drafts import own_drafts
 
 State = Proposal.State
 
-REVIEWED_AT_ONCE = 750  # the starter library in both languages fits on one page
+REVIEWED_AT_ONCE = 25
 REFUSALS_NAMED = 3
 KIND_NAMES = {"decisions.override": "Reasons by hand"}
 
@@ -75,8 +75,8 @@ def approvals(request: Visit) -> HttpResponse:
     form = KindFilter(request.GET)
     form.is_valid()
     show, kind = form.cleaned_data.get("show"), form.cleaned_data.get("kind")
-    if show == "starter" and starter_drafts(request).exists():
-        return redirect(link(request, "review_wording", show=show))
+    if show == "starter":
+        return redirect(link(request, "starter_wording"))
     written = visible(request).exclude(last_author=None)
     views = {
         "mine": ("Awaiting my approval", awaiting(request)),
@@ -124,9 +124,7 @@ def approvals(request: Visit) -> HttpResponse:
 def review_wording(request: Visit) -> HttpResponse:
     if request.method == "POST":
         return _approve_ticked(request)
-    is_starter = request.GET.get("show") == "starter"
-    waiting = starter_drafts(request) if is_starter else awaiting(request)
-    waiting = waiting.filter(version_type=stored_name(Wording)).select_related("last_author")
+    waiting = awaiting(request).filter(version_type=stored_name(Wording)).select_related("last_author")
     found = paged(request, waiting, size=REVIEWED_AT_ONCE, newest_first=False)
     entries = {entry.phrase.pk: entry for entry in coverage.entries(request.creditor, request.now).values()}
     rows = []
@@ -138,10 +136,8 @@ def review_wording(request: Visit) -> HttpResponse:
     return page(
         request,
         "admin/approvals/review.html",
-        title="Review starter wording" if is_starter else "Review wording",
-        lead="A language model wrote these drafts. Once you approve one, it is your own wording."
-        if is_starter
-        else "Each draft is shown against the wording that it would replace.",
+        title="Review wording",
+        lead="Each draft is shown against the wording that it would replace.",
         found=found,
         rows=rows,
     )
@@ -163,6 +159,6 @@ def _approve_ticked(request: Visit) -> HttpResponse:
         )
         messages.error(request, f"{len(refused):,} not approved. {causes}")
     total = len(proposals) - len(refused)
-    policies = ProductPolicy.in_effect(request.now).filter(product__creditor=request.creditor)
-    next_page = "approvals" if refused or policies.exists() else "setup"
+    has_more = awaiting(request).filter(version_type=stored_name(Wording)).exists()
+    next_page = "review_wording" if has_more else "approvals"
     return done(request, f"Approved {total:,} draft{pluralize(total)}.", next_page)

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from notices import law
+from notices.credit_models import trials
 from notices.decisions.models import Override
 from notices.decisions.outcomes import ADVERSE, NOT_CREDIT, ON_ACCOUNT, Mode, Outcome
 from notices.decisions.reasons.overrides import ByHand
@@ -184,7 +185,7 @@ def removal() -> Fields:
 
 
 def model(rulebook: Rulebook) -> Fields:
-    labels = [(version.label, version.label) for version in rulebook.models.values()]
+    labels = [(version.label, version.label) for version in trials.kept(rulebook.creditor)]
     return {
         "model": _choice("Model version", labels, "No model", widget=forms.Select(REDRAWS)),
         "score": forms.FloatField(label="The model's score", required=False),

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 
 from notices.core.rights import Right, may, require
-from notices.credit_models import mappings, model_reports
+from notices.credit_models import mappings, model_reports, trials
 from notices.credit_models.models import ModelMapping, ModelReport, ReportOrder
 from notices.credit_models.registry import undeclared_codes
 from notices.studies import reports
@@ -24,7 +24,7 @@ from scoring.fields import describe_codes
 
 @screen("models/", Right.VIEW, menu=Menu("Set-up", "Models", "model_training", 10))
 def models(request: Visit) -> HttpResponse:
-    found = paged(request, request.creditor.model_versions.all())
+    found = paged(request, trials.kept(request.creditor))
     rows = approval_statuses(ModelMapping, list(found), request.now)
     return page(
         request,
@@ -38,6 +38,7 @@ def models(request: Visit) -> HttpResponse:
             for row in rows
             if row.current and not row.current.retired and undeclared_codes(row.subject)
         ],
+        discarded=trials.discarded(request.creditor).order_by("-pk"),
         uploads=request.creditor.model_uploads.filter(version=None).order_by("-pk"),
     )
 
@@ -49,6 +50,7 @@ def model(request: Visit, pk: int) -> HttpResponse:
     report = version.reports.filter(against=None).order_by("pk").last()
     warnings = reports.warnings(report.report) if report else 0
     context |= shown(version, row.current or row.latest)
+    context["is_discarded"] = version in trials.discarded(request.creditor)
     context["undeclared"] = describe_codes(undeclared_codes(version))
     return page(request, "admin/models/model.html", report=report, warnings=warnings, **context)
 
@@ -113,6 +115,23 @@ def retire_model(request: Visit, pk: int) -> HttpResponse:
         "It still explains its earlier ones.",
         facts={"Model": version.facts()["Model"]},
         button="Submit for approval",
+        back=link(request, "model", pk),
+        danger=True,
+    )
+
+
+@screen("models/<int:pk>/discard/", Right.MODELS, post=Right.MODELS, under="models")
+def discard_model(request: Visit, pk: int) -> HttpResponse:
+    version = get_object_or_404(request.creditor.model_versions, pk=pk)
+    if request.method == "POST":
+        trials.discard(version=version, by=request.user, now=request.now)
+        return done(request, f"{version} is discarded.", "models")
+    return confirm(
+        request,
+        title=f"Discard {version}?",
+        lead="It leaves the list of models and the checklist, and its draft mapping is withdrawn. Its files "
+        "and its label stay on record, and mapping its inputs brings it back.",
+        button="Discard",
         back=link(request, "model", pk),
         danger=True,
     )

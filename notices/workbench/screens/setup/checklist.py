@@ -9,29 +9,34 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import slugify
 
-from notices import law
+from notices.configuration.presets import is_open_to, preset_of, presets
 from notices.core import recovery
 from notices.core.installation import is_demo
+from notices.core.models import Proposal
 from notices.core.rights import Right
+from notices.credit_models import trials
 from notices.credit_models.models import ModelMapping
 from notices.delivery import alerts
 from notices.delivery.mailer import can_send
+from notices.delivery.sample_email import passed_at
 from notices.lenders import creditors
 from notices.lenders.models import Creditor, CreditorProfile, ProductPolicy, Role
 from notices.lenders.people import is_usable
+from notices.letters import wording_gaps
 from notices.letters.models import NoticeStatus
-from notices.wording import library
-from notices.wording.models import BureauTable, RuleTable, Wording
+from notices.wording.models import BureauTable, RuleTable
 from notices.workbench.approval_status import ApprovalStatus, approval_status, approval_statuses
 from notices.workbench.pages import page, posted, refusals
 from notices.workbench.routing import Menu, Visit, link, opens, screen, site_screen
-from notices.workbench.screens.approvals.inbox import starter_drafts
+from notices.workbench.screens.setup.presets import open_draft
+from notices.workbench.templatetags.workbench import day
 
-State = Literal["todo", "waiting", "done", "optional"]
+State = Literal["todo", "waiting", "partial", "done", "optional"]
 
 BADGES: dict[State, tuple[str, str]] = {
     "todo": ("To do", ""),
     "waiting": ("Waiting", "warn"),
+    "partial": ("Partly done", "info"),
     "done": ("Done", "good"),
     "optional": ("Optional", ""),
 }
@@ -40,6 +45,16 @@ BADGES: dict[State, tuple[str, str]] = {
 class NewCreditor(forms.Form):
     name = forms.CharField(
         max_length=120, help_text="The bank, credit union or lender that sends the notices."
+    )
+    preset = forms.ChoiceField(
+        label="Kind of lender",
+        choices=lambda: [
+            *((code, each.title) for code, each in presets().items()),
+            ("", "Another kind: set it up step by step"),
+        ],
+        widget=forms.RadioSelect,
+        required=False,
+        initial="bank",
     )
     time_zone = Creditor._meta.get_field("time_zone").formfield()
     code = forms.SlugField(
@@ -58,8 +73,10 @@ def new_creditor(request: Visit) -> HttpResponse:
         code = form.cleaned_data["code"] or slugify(form.cleaned_data["name"])[:50] or "creditor"
         with refusals(form):
             details = form.cleaned_data | {"code": code}
+            preset = details.pop("preset")
+            request.creditor = creditors.add_creditor(**details, by=request.user, now=request.now)
             return redirect(
-                "admin:setup", creditors.add_creditor(**details, by=request.user, now=request.now).code
+                link(request, "preset_facts", preset=preset) if preset else link(request, "setup")
             )
     return page(request, "admin/setup/new_creditor.html", title="Add a creditor", form=form)
 
@@ -70,7 +87,7 @@ class Step:
     state: State
     text: str
     button: str
-    page: str = ""  # none: the button adds the starter library
+    page: str
     args: tuple[Any, ...] = ()
 
     @property
@@ -78,40 +95,54 @@ class Step:
         return BADGES[self.state]
 
 
-@screen("setup/", Right.VIEW, post=Right.PROPOSE, menu=Menu("Set-up", "Set-up", "checklist", 0))
+@screen("setup/", Right.VIEW, menu=Menu("Set-up", "Set-up", "checklist", 0))
 def setup(request: Visit) -> HttpResponse:
     profile = approval_status(CreditorProfile, request.creditor, request.now)
-    languages = profile.latest.languages if profile.latest else ["en"]
-    if request.method == "POST":
-        library.add_starter_drafts(
-            creditor=request.creditor, languages=languages, by=request.user, now=request.now
-        )
-        return redirect(link(request, "approvals", show="starter"))
+    in_use = profile.current or profile.latest
     products = approval_statuses(ProductPolicy, request.creditor.products.all(), request.now)
+    whole = _from_preset(request)
     steps = [
-        _profile(profile),
+        whole or _profile(profile),
         _approver(request),
-        _wording(request, languages),
         _recovery_key(),
-        _product(products),
-        _bureaus(request, products, profile.latest),
-        _model(request),
-        _rules(request),
         _alerts(request),
+        _mail_test(request),
     ]
-    is_ready = all(step.state in ("done", "optional") for step in steps)
+    if not whole:
+        steps += [
+            _wording(request, in_use.languages if in_use else ["en"]),
+            _product(request, products),
+            _bureaus(request, products, in_use),
+            _model(request),
+            _rules(request),
+        ]
+    is_ready = all(step.state in ("done", "partial", "optional") for step in steps)
     steps.append(_first_notice(request))
     todo = [step for step in steps if step.state == "todo" and (is_ready or step is not steps[-1])]
+    may_start = is_open_to(request.creditor) and not (whole or profile.proposal)
     return page(
         request,
         "admin/setup/checklist.html",
         title="Set-up",
-        lead="Submit each step as you go. Your second approver can then approve them all at one sitting.",
-        steps=[(s, s.page and opens(request, s.page) and link(request, s.page, *s.args)) for s in steps],
+        lead="What your notices need before they can go out.",
+        presets=presets().values() if may_start and opens(request, "preset_facts") else (),
+        steps=[(s, opens(request, s.page) and link(request, s.page, *s.args)) for s in steps],
         next_step=todo[0] if todo else None,
         is_ready=is_ready,
+        is_complete=all(step.state in ("done", "optional") for step in steps),
         may_add_creditor=creditors.may_add_creditor(request.user),
     )
+
+
+def _from_preset(request: Visit) -> Step | None:
+    """Until it is approved, it stands in for the steps that it covers."""
+    if not (found := open_draft(request)):
+        return None
+    proposal, _, preset = found
+    title, text = f"{preset.title} preset", "Your profile, products, bureaus and wording, approved as one."
+    if proposal.state == Proposal.State.SUBMITTED:
+        return Step(title, "waiting", f"{text} It awaits your colleague.", "Open", "proposal", (proposal.pk,))
+    return Step(title, "todo", text, "Read and submit the set-up", "preset_review")
 
 
 def _state(rows: list[ApprovalStatus[Any]], otherwise: State = "todo") -> State:
@@ -141,16 +172,36 @@ def _approver(request: Visit) -> Step:
 
 
 def _wording(request: Visit, languages: list[str]) -> Step:
-    approved = Wording.in_effect(request.now).filter(phrase__reason__creditor=request.creditor, retired=False)
-    missing = [
-        law.LANGUAGES[code] for code in languages if not approved.filter(phrase__language=code).exists()
-    ]
-    if not missing:
-        text = "Notices give reasons only in approved words."
-        return Step("Wording", "done", text, "Open", "library")
-    text = f"No {' or '.join(missing)} wording is approved. Unedited starter wording needs no second person."
-    verb = "Review" if starter_drafts(request).exists() else "Add"
-    return Step("Wording", "todo", text, f"{verb} the starter wording")
+    creditor = request.creditor
+    worded, total = (
+        len(wording_gaps.worded(creditor, languages, request.now)),
+        creditor.reasons.offered().count(),
+    )
+    if not worded:
+        text = (
+            "No reason has approved wording in all your languages. One officer may approve starter wording."
+        )
+        return Step("Wording", "todo", text, "Review the starter wording", "starter_wording")
+    text = f"Reasons with approved wording: {worded:,} of {total:,}."
+    if gaps := wording_gaps.needed(creditor, languages, request.now):
+        text += f" Held notices, models or rule codes need {len(gaps):,} more."
+        return Step("Wording", "todo", text, "Approve the missing wording", "starter_wording")
+    if worded < total:
+        text += " A notice that gives another is held until you approve its wording."
+        return Step("Wording", "partial", text, "Approve more", "starter_wording")
+    return Step("Wording", "done", text, "Open", "library")
+
+
+def _mail_test(request: Visit) -> Step:
+    if not can_send():
+        text = "This server has no mail server (EMAIL_URL), so it emails no notice."
+        return Step("Mail test", "optional", text, "Open", "products")
+    if tested_at := passed_at(request.creditor):
+        text = f"The mail server took a sample letter on {day(request.creditor.date_at(tested_at))}."
+        return Step("Mail test", "done", text, "Test again", "mail_test")
+    has_sent = NoticeStatus.objects.filter(creditor=request.creditor, sent_date__isnull=False).exists()
+    text = "Email yourself a sample letter, to see that the mail server works."
+    return Step("Mail test", "optional" if has_sent else "todo", text, "Send a sample", "mail_test")
 
 
 def _recovery_key() -> Step:
@@ -162,9 +213,11 @@ def _recovery_key() -> Step:
     )
 
 
-def _product(products: list[ApprovalStatus[ProductPolicy]]) -> Step:
+def _product(request: Visit, products: list[ApprovalStatus[ProductPolicy]]) -> Step:
     text = "What you lend, how its notices read and go out, and the day on which it goes live."
-    if any(row.current and row.current.live_date for row in products):
+    if days := [row.current.live_date for row in products if row.current and row.current.live_date]:
+        if min(days) > request.today:
+            return Step("Product", "waiting", f"The first goes live on {day(min(days))}.", "Open", "products")
         return Step("Product", "done", text, "Open", "products")
     if any(row.is_submitted and row.latest and row.latest.live_date for row in products):
         return Step("Product", "waiting", text, "Open", "products")
@@ -182,22 +235,32 @@ def _bureaus(
     rows = approval_statuses(BureauTable, request.creditor.bureaus.all(), request.now)
     state = _state(rows, "todo" if needed else "optional")
     text = "If you use consumer reports, letters name the bureau and its score's key factors."
+    lacking = [row for row in rows if row.current and not row.current.factors]
+    if lacking and any(policy.uses_scores for policy in policies):
+        names = ", ".join(row.current.name for row in lacking if row.current)
+        text = f"No key factors are listed for {names}. A notice with such a credit score is held until then."
+        return Step("Credit bureau", "partial", text, "Add key factors", "bureaus")
     return Step("Credit bureau", state, text, "Open" if rows else "Add a bureau", "bureaus")
 
 
 def _model(request: Visit) -> Step:
-    rows = approval_statuses(ModelMapping, request.creditor.model_versions.order_by("-pk"), request.now)
-    if not rows:
-        text = "Skip this if rules or underwriters make your decisions."
-        return Step("Model", "optional", text, "Upload a model", "new_model")
-    state, text = _state(rows), "Each of the model's inputs needs a reason."
-    if state == "todo":
-        return Step("Model", state, text, "Map its inputs", "model_mapping", (rows[0].subject.pk,))
-    return Step("Model", state, text, "Open", "models")
+    rows = approval_statuses(ModelMapping, trials.kept(request.creditor).order_by("-pk"), request.now)
+    if live := [row.subject.label for row in rows if row.current and not row.current.retired]:
+        return Step("Model", "done", f"Live: {', '.join(live)}.", "Open", "models")
+    if any(row.is_submitted for row in rows):
+        return Step("Model", "waiting", "Its mapping awaits approval.", "Open", "models")
+    chosen = map(preset_of, request.creditor.change_sets.defer("changes"))
+    state: State = "todo" if any(preset and preset.has_model for preset in chosen) else "optional"
+    if trial := next((row.subject for row in rows if not row.schedule.versions), None):
+        text = f"No model is live. Map the inputs of {trial} to reasons, or discard it if it was a trial."
+        return Step("Model", state, text, "Open the model", "model", (trial.pk,))
+    text = "No model is live. You need none if rules or underwriters make your decisions."
+    return Step("Model", state, text, "Upload a model", "new_model")
 
 
 def _rules(request: Visit) -> Step:
-    state = _state([approval_status(RuleTable, request.creditor, request.now)], "optional")
+    row = approval_status(RuleTable, request.creditor, request.now)
+    state = _state([row], "optional") if row.latest and row.latest.codes else "optional"
     text = "Only if your system sends codes of its own, such as R01, for rules or underwriters' reasons."
     return Step("Rule codes", state, text, "Add codes" if state == "optional" else "Open", "rule_table")
 

@@ -2,10 +2,14 @@
 
 from typing import Any
 
-from notices.core.errors import Hold
+from django.http import HttpResponse
+
+from notices.core.errors import Hold, Refused
+from notices.letters import layout
 from notices.letters.samples import sample_letter
 from notices.wording.models import Wording
 from notices.wording.models.wording import ANY
+from notices.workbench.pages import download
 from notices.workbench.routing import Visit
 
 REASONS_SHOWN = 2
@@ -23,3 +27,12 @@ def preview(request: Visit, **drafts: Any) -> dict[str, Any]:
         }
     except Hold as hold:
         return {"hold": hold}
+
+
+def as_pdf(shown: dict[str, Any]) -> HttpResponse:
+    try:
+        if "hold" in shown:
+            raise shown["hold"]
+        return download(layout.to_pdf(shown["letter"]), "sample-letter.pdf", "application/pdf", inline=True)
+    except Hold as hold:
+        raise Refused(str(hold)) from hold

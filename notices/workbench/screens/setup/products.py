@@ -9,18 +9,16 @@ from django.template.loader import render_to_string
 from django.utils.text import slugify
 
 from notices.core import approvals
-from notices.core.errors import Hold, Refused
 from notices.core.models import Proposal
 from notices.core.rights import Right
 from notices.lenders import creditors
 from notices.lenders.models import ProductPolicy
-from notices.letters import layout
 from notices.workbench.approval_status import approval_statuses
 from notices.workbench.edits import Edit
-from notices.workbench.pages import confirm, done, download, page, posted, refusals
+from notices.workbench.pages import confirm, done, page, posted, refusals
 from notices.workbench.proposals import panel
 from notices.workbench.routing import Visit, link, screen
-from notices.workbench.screens.setup.preview import preview
+from notices.workbench.screens.setup.preview import as_pdf, preview
 
 GROUPS = {
     "The product": (
@@ -127,13 +125,7 @@ def remove_product(request: Visit, pk: int) -> HttpResponse:
 
 @screen("setup/products/<int:pk>/sample.pdf", Right.VIEW, under="setup")
 def product_sample(request: Visit, pk: int) -> HttpResponse:
-    shown = preview(request, policy=_edit(request, pk).opened)
-    try:
-        if "hold" in shown:
-            raise shown["hold"]
-        return download(layout.to_pdf(shown["letter"]), "sample-letter.pdf", "application/pdf", inline=True)
-    except Hold as hold:
-        raise Refused(str(hold)) from hold
+    return as_pdf(preview(request, policy=_edit(request, pk).opened))
 
 
 @panel(ProductPolicy)

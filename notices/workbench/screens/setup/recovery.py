@@ -14,8 +14,23 @@ SHOWN = "recovery_public_key"
 
 class Proof(forms.Form):
     entered = forms.CharField(
-        label="Recovery key", max_length=100, widget=forms.TextInput({"autocomplete": "off"})
+        label="Recovery key",
+        max_length=100,
+        help_text="From your copy, to prove that it is right.",
+        widget=forms.TextInput({"autocomplete": "off"}),
     )
+
+
+def make_key(request: Visit) -> str:
+    key = recovery.new_recovery_key()
+    request.session[SHOWN] = recovery.public_half(key)
+    ledger.log("recovery_key.shown", Installation.objects.get(), by=request.user, now=request.now)
+    return key
+
+
+def prove_key(request: Visit, entered: str) -> None:
+    recovery.prove(entered=entered, shown=request.session[SHOWN], by=request.user, now=request.now)
+    del request.session[SHOWN]
 
 
 @screen("recovery-key/", Right.VIEW, post=Right.ADMINISTER, under="setup")
@@ -24,17 +39,12 @@ def recovery_key(request: Visit) -> HttpResponse:
     if request.method == "POST":
         recovery.require_operator(request.user)
     if step == "make":
-        key = recovery.new_recovery_key()
-        request.session[SHOWN] = recovery.public_half(key)
-        ledger.log("recovery_key.shown", Installation.objects.get(), by=request.user, now=request.now)
+        key = make_key(request)
     elif step in ("ask", "prove") and SHOWN in request.session:
         form = Proof(request.POST if step == "prove" else None)
         if form.is_valid():
             with refusals(form):
-                recovery.prove(
-                    **form.cleaned_data, shown=request.session[SHOWN], by=request.user, now=request.now
-                )
-                del request.session[SHOWN]
+                prove_key(request, form.cleaned_data["entered"])
                 return done(request, "The recovery key is set.", "setup")
     return page(
         request,
