@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from benchmarks.costs import ROOT
 from benchmarks.site import private_site
 
-# Each of these gets a new Postgres, mail server and bank.
+# Each of these gets a new Postgres and mail server. All but `million` get the demo's bank too.
 ON_A_SITE = {
     "job": "whole_job:against_plain_script",
     "workers": "whole_job:two_workers",
@@ -28,7 +28,8 @@ def run_part(part: str) -> None:
     with private_site(with_redis=False) as site:
         from benchmarks.workload import Workload
 
-        resolve_name(f"benchmarks.{ON_A_SITE[part]}")(site, Workload())
+        bank = [] if part == "million" else [Workload()]
+        resolve_name(f"benchmarks.{ON_A_SITE[part]}")(site, *bank)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Every page, auditor's query and worker's claim with a million decisions stored, against ten thousand."""
 
 import logging
-import re
+import os
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
@@ -15,19 +15,18 @@ from django.utils import timezone
 
 from benchmarks.costs import at_most, heading, metered, row
 from benchmarks.history import History
-from benchmarks.workload import Workload
 from notices.api.keys import create_key
 from notices.api.models import Scope
-from notices.core.models import Proposal, User
+from notices.core.models import Installation, User
 from notices.decisions.models import ApplicationWork
 from notices.delivery import email_queue
 from notices.lenders import roles
 from notices.lenders.models import Creditor, Role
 from notices.letters.models import IssuedLetter, NoticeStatus, State
 from notices.pipeline import process, worker
-from notices.wording.models import Bureau
-from notices.workbench.routing import screens
-from notices.workbench.screens.audit.search import USUAL_PERIOD
+from tests.helpers.busy import EMAIL, WHOLE_POPULATION, Busy, addresses, busy
+from tests.helpers.clock import Clock
+from tests.helpers.lender import Lender
 from tests.helpers.services import Site
 
 REPEATS = 3
@@ -39,18 +38,27 @@ class NoAnswer(Exception):
     """The page is a step that needs an earlier one."""
 
 
-def against_ten_thousand(site: Site, workload: Workload, *, large: int = 1_000_000) -> None:
+def against_ten_thousand(site: Site) -> None:
+    large = int(os.environ.get("DECISIONS", 1_000_000))
     logging.getLogger("django.request").setLevel(logging.ERROR)
-    history, probes = History(site, workload), probes_of(workload.creditor)
-    history.grow_to(10_000)
-    small = measure(site, probes)
-    history.grow_to(large)
-    report(small, measure(site, probes), large)
+    with Clock().running() as clock:
+        history, probes = set_up(clock)
+        history.grow_to(10_000)
+        small = measure(site, probes)
+        history.grow_to(large)
+        report(small, measure(site, probes), large)
 
 
-def probes_of(creditor: Creditor) -> dict[str, Callable[[], object]]:
+def set_up(clock: Clock) -> tuple[History, dict[str, Callable[[], object]]]:
+    Installation.objects.update(is_demo=True)  # so that signing in needs no second factor
+    lender = Lender.made_live()
+    clock.follow(lender)
+    return History(lender), probes_of(busy(lender))
+
+
+def probes_of(bank: Busy) -> dict[str, Callable[[], object]]:
     letter = IssuedLetter.objects.filter(notice__status__state=State.SENT).earliest("pk")
-    return dict([*_pages(creditor, letter), *_queries(creditor, letter)])
+    return dict([*_pages(bank, letter), *_queries(bank.lender.creditor, letter)])
 
 
 def measure(site: Site, probes: dict[str, Callable[[], object]]) -> dict[str, float]:
@@ -99,42 +107,42 @@ def _answered(request: Callable[..., Any], *arguments: Any) -> None:
     response.getvalue()
 
 
-def _pages(creditor: Creditor, letter: IssuedLetter) -> Probes:
+def _pages(bank: Busy, letter: IssuedLetter) -> Probes:
+    """Every registered page, at the address that the tests of rights and queries use."""
+    creditor, reference = bank.lender.creditor, letter.application.reference
     user = User.objects.create_user(f"everyone-{User.objects.count()}", is_staff=True)
     for role in Role.values:
         roles.grant(user=user, creditor=creditor, role=role, by="command:benchmark", now=timezone.now())
     client = Client(headers={"Host": "localhost"})
-    phrase = letter.printed.earliest("rank").wording.phrase
-    subjects = {
-        "decisions": letter.notice.decision_id,
-        "amend": letter.notice.decision_id,
-        "overturn": letter.notice.decision_id,
-        "people": letter.notice.applicant_id,
-        "notices": letter.notice_id,
-        "models": creditor.model_versions.earliest("pk").pk,
-        "products": letter.application.product_id,
-        "bureaus": Bureau.objects.earliest("pk").pk,
-        "reasons": phrase.reason_id,
-        "phrases": phrase.pk,
-        "approvals": Proposal.objects.latest("pk").pk,
-    }
 
-    # An export or a replay takes as long as what it is asked for, so these are asked for one application.
-    asked = ("population_csv", "population_xlsx", "replay_matches", "evidence")
-    queries = {name: {"reference": letter.application.reference} for name in asked}
-    queries["timeliness"] = {"since": str(creditor.date_at(timezone.now()) - USUAL_PERIOD)}
-
-    def visit(url: str) -> None:
+    def visit(url: str, **posted: str) -> None:
         if not client.session.get("_auth_user_id"):  # seeding may outlast a session
             client.force_login(user)
-        _answered(client.get, url)
+        _answered(partial(client.post if posted else client.get, follow=True), url, posted or None)
 
-    for screen in screens().values():
-        kinds = re.findall(r"([\w-]*)/?<", screen.path)
-        if screen.rights and set(kinds) <= set(subjects) and not screen.path.endswith("sample.pdf"):
-            parts = [creditor.code, *(subjects[kind] for kind in kinds)]
-            url = reverse(f"admin:{screen.name}", args=parts, query=queries.get(screen.name))
-            yield f"Page: /{screen.path}", partial(visit, url)
+    def at(name: str, **query: Any) -> str:
+        return reverse(f"admin:{name}", args=[creditor.code], query=query)
+
+    for screen, url in addresses(bank, creditor):
+        # An export or a replay takes as long as what it is asked for, so it is asked for one application.
+        is_narrowed = screen.name in {*WHOLE_POPULATION, "evidence"}
+        yield (
+            f"Page: /{screen.path}",
+            partial(visit, at(screen.name, reference=reference) if is_narrowed else url),
+        )
+    filtered: list[tuple[str, dict[str, Any]]] = [
+        ("notices", {"state": "sent"}),
+        ("notices", {"state": "held"}),
+        ("requests", {"show": "answered"}),
+        ("timeliness", {"since": creditor.date_at(timezone.now()) - timedelta(days=90), "show": "owed"}),
+        ("access_log", {"reference": reference}),
+        ("print_runs", {"reference": "OLD-MAILED"}),
+    ]
+    for name, query in filtered:
+        yield f"Page: {name}, {query}", partial(visit, at(name, **query))
+    texts = {"a reference": reference, "a person": EMAIL, "a phrase": "amount of"}
+    for name, text in texts.items():
+        yield f"Search box: {name}", partial(visit, at("find"), text=text)
 
 
 def _queries(creditor: Creditor, letter: IssuedLetter) -> Probes:
@@ -144,17 +152,17 @@ def _queries(creditor: Creditor, letter: IssuedLetter) -> Probes:
     client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {secret}"})
     today, wording = creditor.date_at(timezone.now()), letter.printed.earliest("rank").wording
     year_ago = today - timedelta(days=365)
-    common = {"product": "personal", "state": letter.notice.decision.state, "outcome": "denied"}
-    common |= {"reason": wording.phrase.reason.code, "wording": str(wording.pk), "model": "boosted-1"}
+    common = {"product": "loan", "state": letter.notice.decision.state, "outcome": "denied"}
+    common |= {"reason": wording.phrase.reason.code, "wording": str(wording.pk), "model": "v1"}
     common |= {"decider": "auto", "channel": "email", "notice_state": "held", "late": "true", "mode": "live"}
     # The harder case: few decisions match or none, so the search cannot stop at the first page.
-    rare = {"product": "consolidation", "state": "GU", "outcome": "withdrawn", "reason": "bankruptcy"}
+    rare = {"state": "GU", "outcome": "withdrawn", "reason": "bankruptcy"}
     rare |= {"model": "none", "decider": "none", "channel": "elsewhere", "notice_state": "cancelled"}
     rare |= {"overridden": "true", "mode": "shadow", "reference": letter.application.reference}
     searches: dict[str, dict[str, Any]] = {
         "everything": {},
         "a month": {"criteria": {"since": str(year_ago), "until": str(year_ago + timedelta(days=30))}},
-        "a person": {"person": letter.contact.details.email},
+        "a person": {"person": EMAIL},
         **{f"a common {name}": {"criteria": {name: value}} for name, value in common.items()},
         **{f"a rare {name}": {"criteria": {name: value}} for name, value in rare.items()},
     }

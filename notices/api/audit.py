@@ -127,8 +127,11 @@ class TimelinessReport(AuditView):
     @extend_schema(operation_id="timeliness", request=Search, responses=responses(http_200=Timeliness))
     def post(self, request: Request) -> Response:
         """How many of the matches' notices were on time, and how many days they took."""
-        decisions = self.select(self.body(Search)).decisions
-        return Response(timeliness(creditor=self.creditor, decisions=decisions, today=self.today).as_json())
+        found = self.select(self.body(Search))
+        report = timeliness(
+            creditor=self.creditor, decisions=found.decisions, notices=found.notices, today=self.today
+        )
+        return Response(report.as_json())
 
 
 class Approvals(AuditView):

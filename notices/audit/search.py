@@ -26,7 +26,7 @@ from notices.decisions.references import applications_named
 from notices.decisions.rulebook import Rulebook
 from notices.delivery.channels import base as channels
 from notices.lenders.models import Creditor, Product
-from notices.letters.models import NoticeStatus, PrintedWording, State
+from notices.letters.models import Notice, NoticeStatus, PrintedWording, State
 from notices.letters.models.status import NoticeStatusQuerySet
 from notices.wording.models import Reason, Wording
 
@@ -34,6 +34,7 @@ MAX_IN_SAMPLE = 1000
 YES_OR_NO = [("true", "Yes"), ("false", "No")]
 
 Decisions = QuerySet[Decision]
+Notices = QuerySet[NoticeStatus]
 
 
 class DateInput(forms.DateInput):
@@ -146,6 +147,24 @@ class Criteria(filters.FilterSet):
         return rows.filter(pk__in=theirs.values("pk"))
 
     @property
+    def notices(self) -> Notices:
+        """The matches' notices. A period's are found without reading its decisions, which are far more."""
+        given = {name: value for name, value in self.form.cleaned_data.items() if value}
+        lookups = {"since": "decision_date__gte", "until": "decision_date__lte"}
+        own = (
+            self._statuses.filter(application_product=given.pop("product"))
+            if "product" in given
+            else self._statuses
+        )
+        if given.keys() - lookups.keys():
+            return notices_of(self.qs)
+        if not given:
+            return own
+        dated = Q(**{lookups[end]: day for end, day in given.items()})
+        undated = Notice.objects.filter(decision__in=self.qs.filter(decided_date=None).values("pk"))
+        return own.filter(dated | Q(decision_date=None, notice__in=undated))
+
+    @property
     def is_long_past(self) -> bool:
         """Whether the period is shorter than the time since it ended."""
         since, until = (self.form.cleaned_data[end] for end in ("since", "until"))
@@ -154,6 +173,10 @@ class Criteria(filters.FilterSet):
     @property
     def _statuses(self) -> NoticeStatusQuerySet:
         return NoticeStatus.objects.filter(creditor=self.creditor)
+
+
+def notices_of(decisions: Decisions) -> Notices:
+    return NoticeStatus.objects.filter(notice__decision__in=decisions.values("pk"))
 
 
 def undecided(creditor: Creditor, *, due_before: date = date.max) -> Decisions:
@@ -171,10 +194,15 @@ def person_digest(name_or_email: str) -> str:
     return master_key().search_hash(name_or_email)
 
 
+def applications_of_person(creditor: Creditor, digest: str) -> list[int]:
+    # It starts from the few matches, so that no query walks all of the creditor's rows.
+    found = Application.objects.filter(key__search_hashes__digest=digest).values_list("pk", "creditor")
+    return [pk for pk, at in found if at == creditor.pk]
+
+
 def log_person_search(*, creditor: Creditor, digest: str, by: ledger.Actor, now: datetime) -> None:
     """A search shows no name, but it tells whether this person applied, and with what outcome."""
-    found = Application.objects.filter(key__search_hashes__digest=digest).values_list("pk", "creditor")
-    whose = access.of_applications([pk for pk, at in found if at == creditor.pk])
+    whose = access.of_applications(applications_of_person(creditor, digest))
     ledger.log("applicants.viewed", creditor, by=by, now=now, **whose)
 
 
@@ -182,6 +210,7 @@ def log_person_search(*, creditor: Creditor, digest: str, by: ledger.Actor, now:
 class Selection:
     creditor: Creditor
     decisions: Decisions
+    notices: Notices  # those decisions'
     stated: dict[str, str]  # the criteria as an export or the ledger may repeat them
     order: str = "pk"  # what to page `decisions` by; it always equals the id
 
@@ -211,10 +240,11 @@ def select(
     if sample is None and found.is_long_past:
         # Asked for the highest ids, Postgres walks back through every decision since the period.
         # No index holds this sum, so it reads the period by date and sorts that.
-        return Selection(creditor, found.qs.annotate(place=F("pk") + 0), stated, order="place")
+        return Selection(creditor, found.qs.annotate(place=F("pk") + 0), found.notices, stated, order="place")
     if sample is None:
-        return Selection(creditor, found.qs, stated)
-    return Selection(creditor, _draw(found.qs, sample, seed), stated | {"sample": str(sample), "seed": seed})
+        return Selection(creditor, found.qs, found.notices, stated)
+    drawn = _draw(found.qs, sample, seed)
+    return Selection(creditor, drawn, notices_of(drawn), stated | {"sample": str(sample), "seed": seed})
 
 
 def _draw(decisions: Decisions, size: int, seed: str) -> Decisions:

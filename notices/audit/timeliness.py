@@ -7,15 +7,14 @@ from itertools import accumulate
 from math import ceil
 from typing import Any
 
-from django.db.models import Case, Count, F, Q, QuerySet, When
+from django.db.models import Case, Count, F, QuerySet, When
 from django.db.models import Value as Constant
-from django.db.models.functions import Coalesce
 
-from notices.audit.search import Decisions, undecided
+from notices.audit.search import Decisions, Notices, notices_of, undecided
 from notices.core.values import Value
-from notices.lenders.models import Creditor
+from notices.lenders.models import Creditor, Product
 from notices.letters.kinds import Deadline, Kind
-from notices.letters.models import NoticeStatus, State
+from notices.letters.models import State
 
 
 class Line(Value):
@@ -62,9 +61,8 @@ class _Tally:
         return next((day for day, count in zip(days, reached, strict=True) if count >= rank), None)
 
 
-def required_notices(decisions: Decisions, today: date) -> QuerySet[Any]:
-    """The notices that the report counts, each with the `timing` that it is counted under."""
-    owed = NoticeStatus.objects.filter(notice__decision__in=decisions.values("pk"), is_shadow=False)
+def required_notices(notices: Notices, today: date) -> QuerySet[Any]:
+    """Those that the report counts, each with the `timing` that it is counted under."""
     timing = Case(
         When(deadline=None, then=Constant("no_deadline")),
         When(sent_date__lte=F("deadline"), then=Constant("on_time")),
@@ -72,38 +70,34 @@ def required_notices(decisions: Decisions, today: date) -> QuerySet[Any]:
         When(deadline__lt=today, then=Constant("overdue")),
         default=Constant("not_yet_due"),
     )
-    return owed.exclude(state=State.CANCELLED).annotate(timing=timing)
+    return notices.filter(is_shadow=False).exclude(state=State.CANCELLED).annotate(timing=timing)
 
 
 def undecided_overdue(creditor: Creditor, decisions: Decisions, today: date) -> Decisions:
     return undecided(creditor, due_before=today).filter(pk__in=decisions.values("pk"))
 
 
-def timeliness(*, creditor: Creditor, decisions: Decisions, today: date) -> Timeliness:
-    dates = (f"notice__decision__{name}_date" for name in ("completed", "received", "decided"))
+def timeliness(
+    *, creditor: Creditor, decisions: Decisions, today: date, notices: Notices | None = None
+) -> Timeliness:
+    """Give a Selection's `notices` with its `decisions`, since it may find them more quickly."""
     groups = (
-        required_notices(decisions, today)
-        .values(
-            "timing",
-            "sent_date",
-            product=F("application__product__name"),
-            kind=F("notice__kind"),
-            is_correction=Q(notice__corrects__isnull=False),
-            start=Coalesce(*dates),
-        )
-        .annotate(count=Count("pk"))
+        required_notices(notices_of(decisions) if notices is None else notices, today)
+        .annotate(took=F("sent_date") - F("start_date"))
+        .values_list("application_product", "notice_kind", "corrects_another", "timing", "took")
+        .annotate(Count("pk"))
     )
+    products = dict(Product._base_manager.filter(creditor=creditor).values_list("pk", "name"))
     tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
     total = _Tally()
-    for group in groups.iterator():
-        rules = Kind(group["kind"]).rules
-        kind = "Correction" if group["is_correction"] else rules.label
+    for product, kind, is_correction, timing, took, count in groups:
+        rules = Kind(kind).rules
         # These run on clocks of their own, so days since the application would say nothing of them.
-        own_clock = group["is_correction"] or rules.deadline is not Deadline.DECISION
-        for tally in (tallies[group["product"], kind], total):
-            tally.timings[group["timing"]] += group["count"]
-            if group["sent_date"] and group["start"] and not own_clock:
-                tally.days[(group["sent_date"] - group["start"]).days] += group["count"]
+        own_clock = is_correction or rules.deadline is not Deadline.DECISION
+        for tally in (tallies[products[product], "Correction" if is_correction else rules.label], total):
+            tally.timings[timing] += count
+            if took is not None and not own_clock:
+                tally.days[took.days] += count
     return Timeliness(
         lines=[tally.line(*place) for place, tally in sorted(tallies.items())],
         total=total.line("All", "All"),

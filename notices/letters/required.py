@@ -182,10 +182,16 @@ def open_notices(notices: Sequence[Notice], *, by: ledger.Actor, now: datetime) 
 
 
 def _with_status(notice: Notice) -> Notice:
+    decision = notice.decision
     notice.status = NoticeStatus(
         application=notice.application,
-        creditor_id=notice.decision.creditor_id,
-        is_shadow=notice.decision.mode == Mode.SHADOW,
+        creditor_id=decision.creditor_id,
+        is_shadow=decision.mode == Mode.SHADOW,
+        notice_kind=notice.kind,
+        corrects_another=notice.corrects is not None,
+        application_product_id=notice.application.product_id,
+        decision_date=decision.decided_date,
+        start_date=decision.completed_date or decision.received_date or decision.decided_date,
     )
     return notice
 

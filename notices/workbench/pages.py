@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, get_args
+from typing import Any
 
 from django.contrib import messages
 from django.db import models
@@ -16,7 +16,8 @@ from notices.core.errors import Refused
 from notices.core.installation import is_demo
 from notices.core.models.encryption import Purged
 from notices.lenders.roles import creditors
-from notices.workbench.routing import Group, Visit, link, screens
+from notices.workbench import menu
+from notices.workbench.routing import Visit, link, screens
 
 
 def page(request: Visit, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
@@ -24,7 +25,7 @@ def page(request: Visit, template: str, *, title: str, status: int = 200, **cont
     frame["copy_warning"] = restore_guard.is_paused() and restore_guard.PAUSED
     if request.screen.rights:
         parent = screens().get(request.screen.under)
-        frame |= {"creditor": request.creditor, "menu": _menu(request), "parent": parent}
+        frame |= {"creditor": request.creditor, "menu": menu.sections(request), "parent": parent}
     return render(request, template, {**frame, "title": title, **context}, status=status)
 
 
@@ -75,14 +76,3 @@ def download(content: bytes, filename: str, content_type: str, *, inline: bool =
 def _log_access(verb: str, request: Visit, subject: models.Model, details: dict[str, Any]) -> None:
     where: dict[str, Any] = {"creditor_id": request.creditor.pk, "page": request.screen.name}
     ledger.log(f"data.{verb}", subject, by=request.user, now=request.now, **where, **details)
-
-
-def _menu(request: Visit) -> dict[str, list[dict[str, Any]]]:
-    groups: dict[str, list[dict[str, Any]]] = {group: [] for group in get_args(Group)}
-    entries = [
-        (s.menu, s) for s in screens().values() if s.menu and s.opens_to(request.user, request.creditor)
-    ]
-    for menu, screen in sorted(entries, key=lambda entry: (entry[0].order, entry[0].label)):
-        current = screen.name in (request.screen.name, request.screen.under)
-        groups[menu.group].append({"menu": menu, "url": link(request, screen.name), "current": current})
-    return {group: items for group, items in groups.items() if items}

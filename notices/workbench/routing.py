@@ -55,7 +55,7 @@ class Screen:
     @property
     def only_reads(self) -> bool:
         """A search or an export is posted only to keep names out of its address, and may be repeated."""
-        return bool(self.rights) and set(self.post_rights) <= {Right.VIEW_DECISIONS, Right.EXPORT}
+        return bool(self.rights) and set(self.post_rights) <= {Right.VIEW, Right.VIEW_DECISIONS, Right.EXPORT}
 
     def opens_to(self, user: User, creditor: Creditor) -> bool:
         return not self.rights or any(may(user, right, creditor.pk) for right in self.rights)

@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from notices.api.keys import create_key
 from notices.audit.access_log import access_events
 from notices.audit.population import export_population
+from notices.audit.search import person_digest
 from notices.audit.verification import verify
 from notices.core import id_sets, ledger
 from notices.core.models import DataKey, Event
@@ -79,9 +80,9 @@ def test_the_applicants_own_page_and_a_download_by_api_are_in_their_log(lender, 
 
 def test_a_search_for_a_person_is_in_that_persons_log(lender, officer):
     lender.store(denial(), denial("B-2", applicant={"name": "Blake Sample"}))
-    officer.post("search", person="blake sample")
-    officer.post("decisions", text="Blake Sample")
-    assert (looks(lender, "A-1"), looks(lender, "B-2")) == ([], ["applicants.viewed"] * 2)
+    officer.get("search", who=person_digest("blake sample"))
+    officer.post("find", text="Blake Sample")
+    assert (looks(lender, "A-1"), looks(lender, "B-2")) == ([], ["applicants.viewed"] * 2 + ["data.viewed"])
 
 
 def test_a_look_at_a_refused_row_is_in_the_log_of_the_application_that_it_becomes(lender, officer):

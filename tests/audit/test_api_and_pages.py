@@ -68,9 +68,7 @@ def test_the_api_exports_reports_and_refuses(lender, ask):
 
 def test_an_auditor_finds_a_person_and_takes_evidence_and_all_of_it_is_logged(lender, auditor):
     lender.decide(denial(), denial("B-2", applicant={"name": "Blake Sample"}))
-    found = auditor.post("search", person="avery sample")
-    [(address, _)] = found.redirect_chain
-    assert "avery" not in address.lower()
+    found = auditor.post("find", text="avery sample")
     assert "A-1" in text(found)
     assert "B-2" not in text(found)
     assert "With differences 0" in text(auditor.get("replay_matches"))

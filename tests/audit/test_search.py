@@ -4,18 +4,21 @@ import re
 from datetime import date, timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from openpyxl import load_workbook
 
 from notices.audit.approved import approvals_as_of
 from notices.audit.search import Criteria, person_digest
 from notices.audit.timeliness import timeliness
+from notices.audit.verification import work_state
 from notices.core import approvals
 from notices.core.errors import Refused
-from notices.core.models import Event
+from notices.core.models import DataKey, Event
 from notices.decisions.models import Decision
 from notices.decisions.reasons import propose_override
 from notices.decisions.schema import Code
+from notices.letters import notice_actions
+from notices.letters.models import NoticeStatus
 from notices.wording.models import Wording
 from tests.helpers.lender import Lender, denial, unscored
 
@@ -135,6 +138,37 @@ def test_timeliness_counts_from_completion_to_sending(book, lender, choose):
     assert (total.owed, total.on_time, total.sent_late, total.overdue, total.not_yet_due) == (4, 1, 1, 1, 1)
     assert (total.median_days, total.most_days, report.undecided_overdue) == (8, 49, 1)
     assert [(line.product, line.kind) for line in report.lines] == [("Personal loan", "Denial")]
+
+
+@pytest.mark.parametrize(
+    ("criteria", "owed"),
+    [({"since": "2026-03-01"}, 4), ({"until": "2026-03-02", "product": "loan"}, 2), ({"state": "OR"}, 1)],
+)
+def test_a_periods_notices_are_those_of_its_decisions(book, lender, choose, criteria, owed):
+    lender.decide(unscored("undated", rules=["debt"], decided_date=None, completed_date="2026-03-02"))
+    found = choose(**criteria)
+    assert set(found.notices) == set(NoticeStatus.objects.filter(notice__decision__in=found.decisions))
+    assert len(found.notices) == owed
+
+
+def test_timeliness_follows_a_reissue_and_outlives_a_purge(lender, choose):
+    def lines():
+        found = choose(since="2026-03-01")
+        both = {"decisions": found.decisions, "notices": found.notices}
+        report = timeliness(creditor=lender.creditor, today=date(2026, 3, 10), **both)
+        return [(line.kind, line.owed, line.most_days) for line in report.lines]
+
+    lender.decide(denial())
+    notice_actions.reissue(statuses=NoticeStatus.objects.all(), by=lender.officer, now=lender.now)
+    assert lines() == [("Correction", 1, None), ("Denial", 1, 8)]
+    assert not list(work_state.faults())
+    for edit in [{"start_date": None}, {"decision_date": date(2020, 1, 1)}, {"corrects_another": True}]:
+        with transaction.atomic():
+            NoticeStatus.objects.update(**edit)
+            assert "does not agree with its notice" in next(work_state.faults())
+            transaction.set_rollback(True)
+    DataKey.objects.update(wrapped=None)
+    assert lines() == [("Correction", 1, None), ("Denial", 1, 8)]
 
 
 def test_approvals_are_listed_as_of_any_date_and_a_self_approval_is_exposed(lender):

@@ -65,7 +65,7 @@ def test_the_workbench_finds_a_reference_in_any_case(lender, clock):
     clock.follow(lender)
     lender.decide(denial("Ab-1"), denial("aB-1", applicant=OTHER), denial("Cd-2"))
     officer = Visitor(lender.officer, lender.creditor)
-    found = officer.post("decisions", text="ab-1").context["rows"]
+    found = officer.post("find", text="ab-1").context["rows"]
     assert {row.application.reference for row in found} == {"Ab-1", "aB-1"}
     asked = {"party": "primary", "kind": "reasons", "received_date": "2026-03-10", "text": "By telephone"}
     officer.post("record_request", reference="CD-2", **asked)

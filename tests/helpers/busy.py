@@ -43,9 +43,11 @@ QUERIES = {
     "library/reasons": {"language": "en", "situation": "high"},
     "notices/confirm/": {"cause": "review"},
 }
+# These work through every decision that a search finds.
+WHOLE_POPULATION = {"population_csv", "population_xlsx", "hmda_csv", "replay_matches"}
 READING_BY_POST = {
     "search",
-    "decisions",
+    "find",
     "population_csv",
     "hmda_csv",
     "population_xlsx",

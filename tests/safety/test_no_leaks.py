@@ -35,7 +35,7 @@ def a_days_work(lender, smtp, monkeypatch):  # noqa: F811
     Client().get(f"/letter/{token}/")
     Client().get(f"/letter/{token}/mistyped")
     officer = Visitor(lender.officer, lender.creditor)
-    for page in (officer.post("decisions", q=EMAIL), officer.post("search", person=EMAIL)):
+    for page in (officer.post("find", text=EMAIL), officer.post("find", text="quillfeather")):
         assert "quillfeather" not in str(page.redirect_chain)
     officer.get("decision", site.objects["decisions"].pk)
     assert lender.creditor.refused_rows.exists()

@@ -27,7 +27,9 @@ def test_the_approver_sees_the_difference_and_how_many_notices_it_touches(lender
     lender.decide(denial(applicant={"email_consent": False}))
     proposal = draft(lender)
     approver = visit(lender.approver)
-    assert "Awaiting my approval 1" in text(approver.get("home"))
+    assert [(w.label, w.number) for w in approver.get("home").context["to_do"]] == [
+        ("Awaiting my approval", 1)
+    ]
     assert proposal.title in text(approver.get("approvals"))
     response = approver.get("proposal", proposal.pk)
     assert "<ins> monthly</ins>" in response.content.decode()

@@ -17,9 +17,6 @@ def test_home_counts_what_needs_attention_and_links_each_hold_to_its_fix(lender,
     )
     response = visit().get("home")
     for words in [
-        "Overdue 1",
-        "Due soon 1",
-        "Held 2",
         "Unknown model 2 Mar 3, 2026 Overdue Open the models",
         "Applications awaiting a decision 1",
         "1 of 1 went by their deadline",
@@ -28,6 +25,11 @@ def test_home_counts_what_needs_attention_and_links_each_hold_to_its_fix(lender,
         "Mar 9 3 3",
     ]:
         assert words in text(response)
+    to_do = [(work.label, work.number) for work in response.context["to_do"]]
+    assert to_do == [("Overdue", 1), ("Due soon", 1), ("Held", 2)]
+    assert text(response).index("What to do next") < text(response).index("Overdue")
+    approver = text(visit(lender.approver).get("home"))
+    assert ("Nothing waits for you" in approver, "Overdue 1" in approver) == (True, True)
     assert response.context["days"] == ["Mar 9", "Mar 10"]  # nothing before the first decision
     assert response.context["holds"][0]["fix"].url == visit().url("models")
     assert "Due Apr 1, 2026" in text(visit().get("decisions", undecided="on"))

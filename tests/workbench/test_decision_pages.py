@@ -13,17 +13,6 @@ CONTACT = {name: value for name, value in person().items() if name not in ("repo
 CONTACT["language"] = "en"
 
 
-def test_search_finds_by_name_email_or_reference_and_puts_none_in_an_address(lender, visit):
-    lender.store(
-        denial("A-1"), denial("B-2", applicant={"name": "Blake Other", "email": "blake@example.com"})
-    )
-    for typed in ["blake  OTHER", "Blake@example.com", "b-2"]:
-        response = visit().post("decisions", text=typed)
-        assert [row.application.reference for row in response.context["rows"]] == ["B-2"]
-        assert "blake" not in response.redirect_chain[0][0].lower()
-    assert "Nothing matches" in text(visit().post("decisions", text="Blake"))
-
-
 def test_a_decisions_page_tells_its_whole_story_and_the_look_is_logged(lender, visit):
     notice = lender.decide(denial(applicant={"id_last4": "9731"}))
     auditor = visit(lender.user(Role.AUDITOR))

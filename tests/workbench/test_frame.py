@@ -38,7 +38,7 @@ def test_another_creditors_pages_and_records_are_not_found(lender, visit):
         ("cancel_notice", notice.pk),
     ]:
         assert stranger.get(name, pk).status_code == 404
-    assert "A-1" not in text(stranger.get("decisions", find="x", application=notice.application_id))
+    assert "A-1" not in text(stranger.post("find", text="Avery Sample"))
 
 
 def test_an_auditor_reads_and_changes_nothing(lender, visit):

@@ -39,8 +39,6 @@ def test_the_grid_tells_approved_from_drafted_and_missing(lender, visit):
     ]
     assert set(shown(visit().get("library", show="live"))) == {"debt", "income", "missed_payments"}
     assert set(shown(visit().get("library", show="gaps"))) == {"collateral"}
-    assert set(shown(visit().get("library", q="PLEDGE"))) == {"debt", "collateral"}
-    assert set(shown(visit().get("library", q="quiebra"))) == {"bankruptcy"}
 
 
 def test_a_new_reason_leads_to_its_first_wording_and_a_code_is_used_once(visit):

@@ -7,11 +7,8 @@ from notices.decisions.models import Decision
 from notices.lenders.models import Role
 from notices.wording.models import Wording
 from tests.helpers import bulk
-from tests.helpers.busy import addresses, busy
+from tests.helpers.busy import WHOLE_POPULATION, addresses, busy
 from tests.helpers.lender import denial
-
-# These work through every decision that a search finds.
-WHOLE_POPULATION = {"population_csv", "population_xlsx", "hmda_csv", "replay_matches"}
 
 
 def test_every_page_makes_as_many_queries_at_10_000_decisions_as_at_100(lender, visit):

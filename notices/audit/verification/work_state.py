@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from datetime import date
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 
 from notices.audit.models import LegalHold
 from notices.audit.verification.records import events_about, named, side_by_side
@@ -41,14 +45,24 @@ def _key_faults() -> Iterator[str]:
 
 
 def _hidden_notices() -> Iterator[str]:
-    """Each of these changes would take a notice off the lists of what is owed or late."""
+    """Each of these changes would take a notice off the lists of what is owed or late, or misreport it."""
+    start = Coalesce(*(f"notice__decision__{name}_date" for name in ("completed", "received", "decided")))
     true = (
         Q(application=F("notice__application"), creditor=F("application__creditor"))
         & ~(Q(is_shadow=True) ^ Q(notice__decision__mode=Mode.SHADOW))
         & (Q(state=State.SENT) | Q(sent_date=None))
+        & Q(notice_kind=F("notice__kind"), application_product=F("application__product"))
+        & (Q(corrects_another=True) ^ Q(notice__corrects=None))
+        & _same_date(F("decision_date"), F("notice__decision__decided_date"))
+        & _same_date(F("start_date"), start)
     )
     for key in NoticeStatus.objects.exclude(true).values_list("pk", flat=True).iterator():
         yield f"{named(NoticeStatus, key)} was edited: it does not agree with its notice."
+
+
+def _same_date(*dates: Combinable) -> Q:
+    """Also where both are empty."""
+    return Q(Exact(*(Coalesce(day, Value(date.min)) for day in dates)))
 
 
 def _status_faults() -> Iterator[str]:

@@ -161,6 +161,16 @@ class NoticeStatus(Leased):
     was_emailed = models.BooleanField(default=False)  # these words went, as a link or in full
     channel = models.CharField(max_length=12, blank=True)
     sent_date = models.DateField(null=True)  # in the creditor's time zone
+    # Copies of facts that never change, so that a period's timeliness is read from this table alone.
+    notice_kind = models.CharField(max_length=30)
+    corrects_another = models.BooleanField(default=False)
+    application_product = models.ForeignKey(
+        Product, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    decision_date = models.DateField(null=True)
+    start_date = models.DateField(
+        null=True
+    )  # when the application was completed, or else received or decided
 
     objects = NoticeStatusQuerySet.as_manager()
 
@@ -170,6 +180,7 @@ class NoticeStatus(Leased):
             models.Index(fields=["creditor", "state", "deadline"], name="status_by_state"),
             models.Index(fields=["creditor", "state", "notice"], name="status_in_order"),
             models.Index(fields=["creditor", "sent_date", "deadline"], name="status_by_sent_date"),
+            models.Index(fields=["creditor", "decision_date"], name="status_by_decision_date"),
             models.Index(
                 fields=["creditor"],
                 condition=models.Q(sent_date__gt=models.F("deadline")),

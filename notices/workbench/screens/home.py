@@ -1,28 +1,26 @@
-"""The home page: what needs attention today, and how the last thirty days went."""
+"""The home page: what to do next, and how the last thirty days went."""
 
 from collections import Counter
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q
 from django.http import HttpResponse
 from django.utils import dateformat
 
-from notices.audit.search import undecided
 from notices.core.holds import HoldCause
 from notices.core.rights import Right, may
 from notices.decisions.models import CitedReason, Decision
 from notices.decisions.outcomes import ADVERSE, Mode, Outcome
-from notices.delivery.attention import REASONS_CHANGED, Attention
+from notices.delivery.attention import Attention
 from notices.lenders.models import CreditorProfile, ProductPolicy
-from notices.letters.models import NoticeStatus, State
+from notices.letters.models import NoticeStatus
 from notices.workbench.fixes import shared_fix
+from notices.workbench.menu import only_audits
 from notices.workbench.pages import page
-from notices.workbench.pagination import counted
-from notices.workbench.routing import Menu, Visit, link, opens, screen
-from notices.workbench.screens.approvals.inbox import awaiting, sent_back, starter_drafts
-from notices.workbench.screens.notices import bounced
+from notices.workbench.routing import Menu, Visit, screen
 from notices.workbench.screens.pauses import in_force
+from notices.workbench.work_lists import work_lists
 
 WINDOW = 30  # days
 NOTICES_SAMPLED = 1000
@@ -51,52 +49,16 @@ def _work(request: Visit) -> dict[str, Any]:
         {**row, "title": HoldCause(row["cause"]).label, "fix": shared_fix(request, row["cause"])}
         for row in sorted(by_cause, key=lambda row: row["first"] or date.min)
     ]
-    creditor, may_approve = request.creditor, may(request.user, Right.APPROVE, request.creditor.pk)
-    to_print = attention.to_print()
-    # Each count comes from the query of the list that it opens.
-    others: list[tuple[str, QuerySet[Any], str, dict[str, str]]] = [
-        ("Applications awaiting a decision", undecided(creditor), "decisions", {"undecided": "on"}),
-        ("Refused rows", attention.refused_rows(), "refused_rows", {}),
-        ("Letters waiting for print", to_print, "notices", {"state": State.TO_PRINT}),
-        (
-            "Print runs not mailed after two days",
-            attention.unmailed_runs(),
-            "print_runs",
-            {"show": "unmailed"},
-        ),
-    ]
-    if (rejected := sent_back(request)).exists():
-        others.insert(0, ("Your changes that were sent back", rejected, "approvals", {"show": "sent_back"}))
-    if (changed := attention.reasons_changed()).exists():
-        others.append((REASONS_CHANGED, changed, "notices", {"due": "changed"}))
+    lists = work_lists(request, attention)
     return {
-        "overdue": counted(attention.overdue()),
-        "due_soon": counted(attention.due_soon()),
-        "held": sum(hold["number"] for hold in holds),
+        "to_do": [each for each in lists if each.is_next],
+        "other_work": [each for each in lists if not each.is_next],
+        "only_audits": only_audits(request),
         "holds": holds,
-        # Anyone else would open a list of what waits for others.
-        "awaiting_url": link(request, "approvals") if may_approve else "",
-        "awaiting": counted(awaiting(request)),
-        "starters": counted(starter_drafts(request)),
-        "bounced": counted(bounced(attention)),
-        "requests": counted(attention.requests()),
-        "requests_overdue": counted(attention.requests_overdue()),
         "pauses": in_force(request),
         "silent": attention.silent_feeds(),
         "late_feeds": attention.late_feeds(),
         "stopped_files": attention.stopped_files().defer("sealed").order_by("-pk")[:5],
-        "others": [
-            {
-                "label": label,
-                "number": counted(rows),
-                "overdue": counted(undecided(creditor, due_before=request.today))
-                if name == "decisions"
-                else 0,
-                "can_print": rows is to_print and may(request.user, Right.OPERATE, creditor.pk),
-                "url": opens(request, name) and link(request, name, **query),
-            }
-            for label, rows, name, query in others
-        ],
     }
 
 

@@ -48,7 +48,7 @@ class YearForm(forms.Form):
 def second_reviews(request: Visit) -> HttpResponse:
     is_disagreed = request.GET.get("show") == "disagreed"
     cause = HoldCause.REVIEW_DISAGREED if is_disagreed else HoldCause.SECOND_REVIEW
-    decisions = _held_for(request, cause).select_related("application__product")
+    decisions = held_for(request, cause).select_related("application__product")
     dated = decisions.annotate(mail_by=Coalesce(Min("notices__status__mail_by"), Value(date.min)))
     return page(
         request,
@@ -142,7 +142,7 @@ def _year(request: Visit) -> tuple[YearForm, int]:
     return form, (form.is_valid() and form.cleaned_data["year"]) or newest
 
 
-def _held_for(request: Visit, cause: HoldCause) -> QuerySet[Decision]:
+def held_for(request: Visit, cause: HoldCause) -> QuerySet[Decision]:
     # One whose application's work is due is being prepared again, or was reviewed a moment ago.
     held = Attention(request.creditor, request.now).held().filter(cause=cause, application__work__due_at=None)
     return Decision.objects.filter(notices__status__in=held).distinct()
@@ -150,6 +150,6 @@ def _held_for(request: Visit, cause: HoldCause) -> QuerySet[Decision]:
 
 def _counts(request: Visit) -> dict[str, int]:
     return {
-        "waiting": counted(_held_for(request, HoldCause.SECOND_REVIEW)),
-        "disagreed": counted(_held_for(request, HoldCause.REVIEW_DISAGREED)),
+        "waiting": counted(held_for(request, HoldCause.SECOND_REVIEW)),
+        "disagreed": counted(held_for(request, HoldCause.REVIEW_DISAGREED)),
     }

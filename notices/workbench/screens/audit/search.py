@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from notices.audit import downloads
 from notices.audit.listing import listed
 from notices.audit.replay import replay
-from notices.audit.search import MAX_IN_SAMPLE, Criteria, Selection, person_digest, select
+from notices.audit.search import MAX_IN_SAMPLE, Criteria, Selection, select
 from notices.audit.timeliness import required_notices, undecided_overdue
 from notices.audit.timeliness import timeliness as timeliness_of
 from notices.core.errors import Refused
@@ -36,12 +36,6 @@ COUNTS = {
 
 
 class FilterForm(forms.Form):
-    person = forms.CharField(
-        label="Whole name or email",
-        required=False,
-        max_length=200,
-        widget=forms.TextInput({"autocomplete": "off"}),
-    )
     sample = forms.IntegerField(
         label="Random sample of", required=False, min_value=1, max_value=MAX_IN_SAMPLE
     )
@@ -88,13 +82,11 @@ def _criteria_form(request: Visit, data: dict[str, str]) -> forms.Form:
     "audit/",
     Right.VIEW_DECISIONS,
     post=Right.VIEW_DECISIONS,
-    menu=Menu("Audit", "Search", "manage_search", 10),
+    menu=Menu("Audit", "Audit search", "manage_search", 10),
 )
 def search(request: Visit) -> HttpResponse:
-    if request.method == "POST":  # so that a name is never part of an address
+    if request.method == "POST":  # the form's buttons lead to different pages
         query = _criteria(request.POST) | {name: request.POST.get(name, "") for name in ("sample", "seed")}
-        if person := request.POST.get("person", "").strip():
-            query["who"] = person_digest(person)
         if query["sample"] and not query["seed"].strip():
             query["seed"] = f"{request.now:%Y%m%d%H%M%S}"
         chosen = request.POST.get("then", "")
@@ -129,7 +121,7 @@ def search(request: Visit) -> HttpResponse:
             )
         ]
     lead = "Find any decision, draw a sample that can be drawn again, and take the evidence away."
-    return page(request, "admin/audit/search.html", title="Search", lead=lead, **context)
+    return page(request, "admin/audit/search.html", title="Audit search", lead=lead, **context)
 
 
 @screen("audit/decisions.csv", Right.EXPORT, post=Right.EXPORT, under="search")
@@ -210,8 +202,11 @@ def timeliness(request: Visit) -> HttpResponse:
 
 
 def _report(request: Visit, query: dict[str, str]) -> dict[str, Any]:
-    decisions, shown = _selection(request).decisions, request.GET.get("show", "")
-    report = timeliness_of(creditor=request.creditor, decisions=decisions, today=request.today)
+    found, shown = _selection(request), request.GET.get("show", "")
+    decisions, notices = found.decisions, found.notices
+    report = timeliness_of(
+        creditor=request.creditor, decisions=decisions, notices=notices, today=request.today
+    )
     numbers = dict(report.total) | {"undecided": report.undecided_overdue}
     context: dict[str, Any] = {
         "report": report,
@@ -226,7 +221,7 @@ def _report(request: Visit, query: dict[str, str]) -> dict[str, Any]:
         waiting = undecided_overdue(request.creditor, decisions, request.today)
         context["undecided"] = paged(request, waiting.select_related("application__work").defer("sealed"))
     elif shown in COUNTS:
-        owed = required_notices(decisions, request.today).select_related(
+        owed = required_notices(notices, request.today).select_related(
             "application__product", "notice__applicant"
         )
         context["rows"] = paged(request, owed if shown == "owed" else owed.filter(timing=shown))

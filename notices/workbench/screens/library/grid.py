@@ -11,7 +11,7 @@ from notices.core.rights import Right
 from notices.credit_models.mappings import live_uses
 from notices.lenders.models import CreditorProfile
 from notices.wording import coverage, starter
-from notices.wording.coverage import PARTS, SITUATIONS, PhraseEntry
+from notices.wording.coverage import SITUATIONS, PhraseEntry
 from notices.wording.library import is_outdated, name_key
 from notices.wording.models import Reason
 from notices.wording.models.wording import ANY, situation_label
@@ -29,10 +29,7 @@ MARKS = {
 }
 
 
-class Search(forms.Form):
-    q = forms.CharField(
-        label="Search", required=False, widget=forms.SearchInput({"placeholder": "A name, a code or words"})
-    )
+class FilterForm(forms.Form):
     show = forms.ChoiceField(
         required=False,
         choices=[
@@ -70,14 +67,8 @@ class Line:
     def is_open(self) -> bool:
         return any(entry.proposal for entry in self.entries)
 
-    def matches(self, *, q: str = "", show: str = "") -> bool:
-        if not {"live": self.models, "gaps": self.has_gap, "open": self.is_open}.get(show, True):
-            return False
-        if not q:
-            return True
-        wordings = [w for entry in self.entries for w in (entry.in_use, entry.newest) if w]
-        texts = [self.reason.name, self.reason.code, *(getattr(w, part) for w in wordings for part in PARTS)]
-        return any(q.casefold() in text.casefold() for text in texts)
+    def matches(self, *, show: str = "") -> bool:
+        return bool({"live": self.models, "gaps": self.has_gap, "open": self.is_open}.get(show, True))
 
 
 def offered_languages(request: Visit) -> list[str]:
@@ -101,7 +92,7 @@ def library(request: Visit) -> HttpResponse:
         for reason in request.creditor.reasons.offered()
     ]
     names = Counter(name_key(line.reason.name) for line in lines)
-    form = Search(request.GET)
+    form = FilterForm(request.GET)
     shown = [line for line in lines if line.matches(**(form.cleaned_data if form.is_valid() else {}))]
     groups = {
         name: [line for line in shown if line.reason.category == key]

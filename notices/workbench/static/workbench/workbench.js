@@ -14,7 +14,14 @@ function closeDrops(except) {
   for (const drop of document.querySelectorAll(".drop[open]")) drop.open = drop.contains(except);
 }
 
-document.addEventListener("keydown", ({ key }) => key === "Escape" && closeDrops(null));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeDrops(null);
+  const box = document.querySelector(".search-box input");
+  if (event.key === "/" && box && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    box.select();
+  }
+});
 
 document.addEventListener("click", ({ target }) => {
   closeDrops(target);
