@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from notices.audit.batches import key_batches
 from notices.audit.models import StatedCodes
+from notices.core import masking
 from notices.decisions.models import Decision
 from notices.decisions.outcomes import ADVERSE, Mode
 from notices.decisions.rulebook import Rulebook
@@ -76,6 +77,7 @@ def keep_through_purge(application_ids: Collection[int], rulebook: Rulebook) -> 
             StatedCodes.objects.filter(pk=row.pk).update(hashes=mapped)
 
 
+@masking.lifted()
 def _read(keys: Collection[int]) -> dict[int, str]:
     return {
         row.pk: " ".join(_hash(entry.code) for stage in STAGES for entry in getattr(row.details, stage))

@@ -19,6 +19,7 @@ SERVER_ACTORS = {"system", "command"}
 class Right(StrEnum):
     VIEW = "see this creditor's set-up and wording"
     VIEW_DECISIONS = "see decisions and notices"
+    VIEW_UNMASKED = "see personal data without asking first"
     OPERATE = "enter decisions and handle notices"
     REQUEST = "record an applicant's request"
     PROPOSE = "propose changes"

@@ -19,6 +19,7 @@ RIGHTS: dict[str, set[Right]] = {
     Role.OFFICER: {
         Right.VIEW,
         Right.VIEW_DECISIONS,
+        Right.VIEW_UNMASKED,
         Right.OPERATE,
         Right.REQUEST,
         Right.PROPOSE,
@@ -29,12 +30,13 @@ RIGHTS: dict[str, set[Right]] = {
     Role.APPROVER: {
         Right.VIEW,
         Right.VIEW_DECISIONS,
+        Right.VIEW_UNMASKED,
         Right.PROPOSE,
         Right.MODELS,
         Right.APPROVE,
         Right.FAIR_LENDING,
     },
-    Role.MODEL_RISK: {Right.VIEW, Right.VIEW_DECISIONS, Right.MODELS},
+    Role.MODEL_RISK: {Right.VIEW, Right.VIEW_DECISIONS, Right.VIEW_UNMASKED, Right.MODELS},
     Role.AUDITOR: {Right.VIEW, Right.VIEW_DECISIONS, Right.FAIR_LENDING, Right.EXPORT},
     Role.ADMINISTRATOR: {Right.VIEW, Right.ADMINISTER},
 }

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 
+from notices.core import masking
 from notices.core.models import Version
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import Application, Override
@@ -39,6 +40,7 @@ class _Result:
     route: str = ""
 
 
+@masking.lifted()
 def impact_of(*, draft: Version, now: datetime) -> Impact:
     """What approving the draft would do to today's notices."""
     approved = copy(draft)

@@ -1,4 +1,4 @@
-"""What every request passes before its page runs: creditor, rights, clock, and how a refusal is shown."""
+"""What a request passes before its page runs: creditor, rights, clock, masking, and showing a refusal."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,11 +10,12 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from notices.core import masking
 from notices.core.errors import Refused
 from notices.core.models.encryption import Purged
 from notices.core.rights import Right, may
 from notices.lenders.roles import creditors
-from notices.workbench import submissions
+from notices.workbench import submissions, unmasking
 from notices.workbench.pages import page
 from notices.workbench.purged import purged_page
 from notices.workbench.routing import Screen, Visit
@@ -31,7 +32,10 @@ def guarded(screen: Screen) -> Callable[..., HttpResponseBase]:
             request.today = request.creditor.date_at(request.now)
         with timezone.override(request.creditor.time_zone if screen.rights else None):
             try:
-                return _admit(request, screen) or _run(request, screen, parts)
+                with masking.applied(unmasking.must_ask(request) and not unmasking.has_asked(request)):
+                    return _admit(request, screen) or _run(request, screen, parts)
+            except masking.Masked:
+                return page(request, "admin/masked.html", title="Personal data is masked")
             except PermissionDenied as error:
                 return _say(request, "You cannot do this", "lock", error, status=403)
             except Purged as error:

@@ -11,21 +11,23 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from notices.core import ledger, restore_guard
+from notices.core import ledger, masking, restore_guard
 from notices.core.errors import Refused
 from notices.core.installation import is_demo
 from notices.core.models.encryption import Purged
 from notices.lenders.roles import creditors
-from notices.workbench import menu
+from notices.workbench import menu, unmasking
 from notices.workbench.routing import Visit, link, screens
 
 
 def page(request: Visit, template: str, *, title: str, status: int = 200, **context: Any) -> HttpResponse:
-    frame = {"demo": is_demo(), "creditors": creditors(request.user)}
+    frame: dict[str, Any] = {"demo": is_demo(), "creditors": creditors(request.user)}
     frame["copy_warning"] = restore_guard.is_paused() and restore_guard.PAUSED
     if request.screen.rights:
         parent = screens().get(request.screen.under)
         frame |= {"creditor": request.creditor, "menu": menu.sections(request), "parent": parent}
+        frame["must_ask"] = must_ask = unmasking.must_ask(request)
+        frame["has_asked"] = must_ask and unmasking.has_asked(request)
     return render(request, template, {**frame, "title": title, **context}, status=status)
 
 
@@ -59,8 +61,10 @@ def posted(request: Visit) -> Mapping[str, Any] | None:
 
 
 def log_view(request: Visit, subject: models.Model, **details: Any) -> None:
-    """Record that this person saw personal data. `details` must hold none."""
-    _log_access("viewed", request, subject, details)
+    """Record that this person saw personal data, unless it was masked. `details` must hold none."""
+    if not masking.is_on():
+        asked = {"asked": True} if unmasking.has_asked(request) else {}
+        _log_access("viewed", request, subject, details | asked)
 
 
 def log_export(request: Visit, subject: models.Model, **details: Any) -> None:

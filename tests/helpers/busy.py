@@ -48,6 +48,7 @@ WHOLE_POPULATION = {"population_csv", "population_xlsx", "hmda_csv", "replay_mat
 READING_BY_POST = {
     "search",
     "find",
+    "unmask",
     "population_csv",
     "hmda_csv",
     "population_xlsx",

@@ -79,7 +79,7 @@ def test_each_role_reaches_what_it_may_and_markup_stays_text(site):
         for screen, url in addresses(site, lender.creditor):
             broken += broken_promises(visitor.client, user, held, screen, url)
         decision = visitor.get("decision", site.objects["decisions"].pk)
-        assert shows_applicant(body(decision)) == (role != Role.ADMINISTRATOR)
+        assert shows_applicant(body(decision)) == (role not in (Role.ADMINISTRATOR, Role.AUDITOR))
     assert not broken, "\n".join(broken)
 
 

@@ -16,7 +16,7 @@ CONTACT["language"] = "en"
 def test_a_decisions_page_tells_its_whole_story_and_the_look_is_logged(lender, visit):
     notice = lender.decide(denial(applicant={"id_last4": "9731"}))
     auditor = visit(lender.user(Role.AUDITOR))
-    shown = text(auditor.get("decision", notice.decision_id))
+    shown = text(auditor.post("unmask", page=auditor.url("decision", notice.decision_id)))
     for words in ["Avery Sample", "debt 21 +2.200", "income 30 +0.300", "Amount of debt", "Notice sent"]:
         assert words in shown
     assert "Report from Sample Credit Bureau" in shown

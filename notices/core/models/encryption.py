@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.keywrap import aes_key_unwrap, aes_key_wrap
 from django.db import models
 from pydantic import TypeAdapter
 
+from notices.core import masking
 from notices.core.errors import Refused
 from notices.core.keyring import NONCE_BYTES, wrapping_key
 from notices.core.keys import master_key
@@ -61,7 +62,10 @@ class DataKey(models.Model):
         return nonce + self._cipher.encrypt(nonce, plain, None)
 
     def decrypt(self, sealed: bytes | memoryview) -> bytes:
-        return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
+        cipher = self._cipher  # first, so that what was purged is not offered as masked
+        if masking.is_on():
+            raise masking.Masked
+        return cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
 
 
 class SearchHash(models.Model):

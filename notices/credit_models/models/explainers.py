@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import scoring
+from notices.core import masking
 from notices.credit_models.models.cutoffs import Cutoff
 from notices.credit_models.models.version import ModelFiles, ModelVersion
 
@@ -39,6 +40,7 @@ def _explainer_at(cutoff: float, reference: str, version_id: int, *digests: str)
 
 
 @lru_cache(maxsize=16)
+@masking.lifted()
 def _explainer(version_id: int, model_sha256: str, reference_sha256: str) -> scoring.Explainer:
     files = ModelFiles.objects.defer("sample").select_related("key").get(version_id=version_id)
     model, frozen = files.key.decrypt(files.model), files.key.decrypt(files.explainer)
@@ -50,6 +52,7 @@ def _explainer(version_id: int, model_sha256: str, reference_sha256: str) -> sco
     return scoring.Explainer.from_bytes(frozen, model=scoring.load(model))
 
 
+@masking.lifted()
 def sample_of(version: ModelVersion) -> pd.DataFrame:
     """The model's inputs for the applicants that it was registered with."""
     import pandas as pd

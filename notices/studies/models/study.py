@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 from pydantic import BaseModel
 
-from notices.core import ledger
+from notices.core import ledger, masking
 from notices.core.models import DataKey, EncryptedTask, Record
 from notices.core.rights import Right
 from notices.credit_models.models import ModelVersion
@@ -121,7 +121,8 @@ class StudyResult(Record):
 
     @property
     def report(self) -> dict[str, Any]:
-        return json.loads(self.key.decrypt(self.sealed_report))
+        with masking.lifted():
+            return json.loads(self.key.decrypt(self.sealed_report))
 
 
 class KeptInput(models.Model):

@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from notices.core import access
+from notices.core import access, masking
 from notices.core.rights import Right
 from notices.decisions.references import applications_named
 from notices.delivery import print_files
@@ -92,6 +92,8 @@ def print_run(request: Visit, pk: int) -> HttpResponse:
     to_mail = readable.select_related("letter__key").defer("letter__sealed_pdf") if is_unmailed else ()
     if to_mail:  # their addresses are read, to say which need an envelope of their own
         log_view(request, run, **access.of_applications({item.letter.application_id for item in to_mail}))
+    with masking.lifted():
+        to_address = [item.position for item in to_mail if not print_files.fits_window(item)]
     is_printed = is_unmailed and run.stage != PrintRun.Stage.STARTED
     return page(
         request,
@@ -101,7 +103,7 @@ def print_run(request: Visit, pk: int) -> HttpResponse:
         items=items,
         letters=sum(item.pulled_at is None for item in items),
         is_unmailed=is_unmailed,
-        to_address=[item.position for item in to_mail if not print_files.fits_window(item)],
+        to_address=to_address,
         to_take_out=set(paper.to_take_out(run).values_list("position", flat=True)) if is_printed else (),
     )
 

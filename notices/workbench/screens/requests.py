@@ -23,7 +23,7 @@ from notices.letters.models import Notice, NoticeStatus
 from notices.wording.parties import PEOPLE, is_guarantor, party_label
 from notices.workbench.pages import confirm, done, log_view, page, posted, refusals
 from notices.workbench.pagination import counted, paged
-from notices.workbench.routing import Menu, Visit, link, screen
+from notices.workbench.routing import Menu, Visit, link, opens, screen
 from notices.workbench.templatetags.workbench import day
 
 TEXT = forms.Textarea({"rows": 4})
@@ -117,7 +117,7 @@ def one_request(request: Visit, pk: int) -> HttpResponse:
     statuses = NoticeStatus.objects.filter(notice__applicant=case.applicant_id).order_by("pk")
     notified = statuses.filter(notice__decision=case.decision_id).exclude(sent_date=None).first()
     statements = statuses.filter(notice__kind=Kind.STATEMENT_OF_REASONS)
-    text = case.text  # raises before the look is logged, if it was purged
+    case.key.unwrap()  # raises before the look is logged, if it was purged
     proposal = answers.last_proposal(case)
     log_view(request, case)
     return page(
@@ -125,7 +125,6 @@ def one_request(request: Visit, pk: int) -> HttpResponse:
         "admin/requests/request.html",
         title=f"Request from {case.application}",
         case=case,
-        text=text,
         facts={"From": case.applicant, "Received": day(case.received_date), "Answer by": day(case.deadline)},
         answer=getattr(case, "answer", None),
         came_late=notified
@@ -135,7 +134,8 @@ def one_request(request: Visit, pk: int) -> HttpResponse:
         form=form,
         proposal=proposal,
         written=statuses.filter(notice__answer__request=case).last(),
-        may_write=not case.obstacle_to_writing(ApplicationHistory.of(case.application_id).removed),
+        may_write=opens(request, "write_answer")
+        and not case.obstacle_to_writing(ApplicationHistory.of(case.application_id).removed),
     )
 
 

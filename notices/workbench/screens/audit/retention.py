@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from notices.audit import holds
 from notices.audit.models import LegalHold, RetentionPolicy
 from notices.audit.retention import RetentionSchedule
-from notices.core import access, approvals
+from notices.core import access, approvals, masking
 from notices.core.rights import Right
 from notices.decisions.models import Application
 from notices.decisions.references import find_application
@@ -57,6 +57,8 @@ def retention(request: Visit) -> HttpResponse:
         log_view(request, request.creditor, **access.of_applications(held))  # a matter often names them
     reference = request.GET.get("reference", "").strip()
     application = find_application(request.creditor, reference) if reference else None
+    with masking.lifted():  # the period depends on the decision's details, and shows none of them
+        term = next(schedule.terms([application.pk]), None) if application else None
     return page(
         request,
         "admin/audit/retention.html",
@@ -68,7 +70,7 @@ def retention(request: Visit) -> HttpResponse:
         holds=rows,
         reference=reference,
         application=application,
-        term=next(schedule.terms([application.pk]), None) if application else None,
+        term=term,
     )
 
 

@@ -13,6 +13,7 @@ from notices.audit.replay import replay
 from notices.audit.search import MAX_IN_SAMPLE, Criteria, Selection, select
 from notices.audit.timeliness import required_notices, undecided_overdue
 from notices.audit.timeliness import timeliness as timeliness_of
+from notices.core import masking
 from notices.core.errors import Refused
 from notices.core.rights import Right
 from notices.decisions.outcomes import Outcome
@@ -125,21 +126,25 @@ def search(request: Visit) -> HttpResponse:
 
 
 @screen("audit/decisions.csv", Right.EXPORT, post=Right.EXPORT, under="search")
+@masking.lifted()
 def population_csv(request: Visit) -> HttpResponseBase:
     return downloads.population(_selection(request), "csv", by=request.user, now=request.now)
 
 
 @screen("audit/decisions.xlsx", Right.EXPORT, post=Right.EXPORT, under="search")
+@masking.lifted()
 def population_xlsx(request: Visit) -> HttpResponseBase:
     return downloads.population(_selection(request), "xlsx", by=request.user, now=request.now)
 
 
 @screen("audit/hmda.csv", Right.EXPORT, post=Right.EXPORT, under="search")
+@masking.lifted()
 def hmda_csv(request: Visit) -> HttpResponseBase:
     return downloads.hmda(_selection(request), by=request.user, now=request.now)
 
 
 @screen("audit/evidence/", Right.EXPORT, post=Right.EXPORT, under="search")
+@masking.lifted()
 def evidence(request: Visit) -> HttpResponseBase:
     selection, form = _selection(request), EvidenceForm(posted(request))
     if form.is_valid():
@@ -162,6 +167,7 @@ def evidence(request: Visit) -> HttpResponseBase:
 
 
 @screen("audit/replay/", Right.VIEW_DECISIONS, under="search")
+@masking.lifted()
 def replay_matches(request: Visit) -> HttpResponse:
     decisions = _selection(request).decisions
     if counted(decisions) > MAX_REPLAYED:

@@ -133,6 +133,10 @@ def _what(event: Event) -> str:
     place = event.details.get("page", subject).replace("_", " ")
     if table := event.details.get("table"):
         return f"Exported the {table.replace('_', ' ')} table of study {event.subject_id}"
+    if event.name == "unmasked.viewed":
+        return f"Asked to see personal data: {place}"
+    if event.details.get("asked"):
+        return f"Viewed, having asked: {place}"
     return WHAT.get(event.name, f"{verb.capitalize()}: {place}")
 
 

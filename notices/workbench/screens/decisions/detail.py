@@ -7,7 +7,7 @@ from django.db.models import Prefetch
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from notices.core import approvals
+from notices.core import approvals, masking
 from notices.core.holds import HoldCause
 from notices.core.models import Event
 from notices.core.rights import Right, may
@@ -45,13 +45,14 @@ def own_notice(request: Visit, pk: int) -> Notice:
 def decision(request: Visit, pk: int) -> HttpResponse:
     history = ApplicationHistory.of(own_decision(request, pk).application_id)
     this = next(row for row in history.decisions if row.pk == pk)
-    details = this.details
+    this.key.unwrap()  # raises before the look is logged, if it was purged
     log_view(request, this)
     notices = _notices(this)
-    stands = this in history.current_decisions
+    with masking.lifted():  # the page shows only whether these are so
+        by_hand = reasons_by_hand([this], request.now).get(pk, ByHand())
+        stands = this in history.current_decisions
+        locked_out = [notice for notice in notices if is_locked_out(notice)]
     gives_reasons = any(notice.rules.has_reasons for notice in notices)
-    by_hand = reasons_by_hand([this], request.now).get(pk, ByHand())
-    bureaus = Rulebook(request.creditor, request.now).bureaus
     reviews = SecondReview.objects.filter(application=this.application_id)
     events = Event.objects.filter(application_id=this.application_id).exclude(name__in=ROUTINE_EVENTS)
     return page(
@@ -64,25 +65,24 @@ def decision(request: Visit, pk: int) -> HttpResponse:
         may_override=stands and gives_reasons and may(request.user, Right.PROPOSE, request.creditor.pk),
         override_proposal=approvals.open_proposal(Override, this) or by_hand.proposal,
         is_due=history.application.work.due_at is not None,
-        grounds=words.grounds(this),
-        people=[words.person(history, party, details, bureaus) for party in history.applicants],
         notices=[(notice, list(_ways_out(request, notice))) for notice in notices],
         paused=paused(notice.pk for notice in notices),
         corrected=set(
             live_corrections().filter(application=this.application_id).values_list("corrects", flat=True)
         ),
-        locked_out=[notice for notice in notices if is_locked_out(notice)],
+        locked_out=locked_out,
         release_obstacle=hold_release.obstacle(this, request.user),
         hold_releases=this.hold_releases.select_related("key").order_by("pk"),
         reviews=reviews.select_related("key").order_by("-pk") if history.has_reviews else (),
         editable_states=EDITABLE,
         owed=OWED,
         events=[words.happening(event) for event in events.order_by("-pk")[:MAX_EVENTS]],
-        **_reasons(this, notices),
+        **(_masked(this) if masking.is_on() else _personal(request, history, this) | _reasons(this, notices)),
     )
 
 
 @screen("notices/<int:pk>/notice.pdf", Right.VIEW_DECISIONS, under="notices")
+@masking.lifted()
 def notice_pdf(request: Visit, pk: int) -> HttpResponse:
     notice = own_notice(request, pk)
     if notice.status.letter is None:
@@ -98,6 +98,23 @@ def _notices(decision: Decision) -> list[Notice]:
     return list(
         notices.defer("status__letter__sealed_pdf").prefetch_related(steps, "remarks").order_by("-pk")
     )
+
+
+def _personal(request: Visit, history: ApplicationHistory, decision: Decision) -> dict[str, Any]:
+    bureaus = Rulebook(request.creditor, request.now).bureaus
+    people = [words.person(history, party, decision.details, bureaus) for party in history.applicants]
+    return {"grounds": words.grounds(decision), "people": people}
+
+
+def _masked(decision: Decision) -> dict[str, Any]:
+    """What is not encrypted: the dates, the versions and the reasons' names."""
+    found = decision.reason_sets.order_by("pk").last()
+    return {
+        "is_masked": True,
+        "grounds": words.plain_grounds(decision),
+        "reason_names": found.cited.values_list("reason__name", flat=True) if found else (),
+        "is_by_hand": found and found.override_id,
+    }
 
 
 def _reasons(decision: Decision, notices: list[Notice]) -> dict[str, Any]:

@@ -44,8 +44,8 @@ EVENTS = {
 }
 
 
-def grounds(decision: Decision) -> dict[str, str]:
-    """Whatever the lender stated, apart from the inputs and reports."""
+def plain_grounds(decision: Decision) -> dict[str, str]:
+    """Those that are not encrypted."""
     stated = {
         "Received": decision.received_date,
         "Completed": decision.completed_date,
@@ -53,6 +53,12 @@ def grounds(decision: Decision) -> dict[str, str]:
         "Decided by": decision.decider,
         "Model": decision.model_label,
     }
+    return {label: _text(value) for label, value in stated.items() if value}
+
+
+def grounds(decision: Decision) -> dict[str, str]:
+    """Whatever the lender stated, apart from the inputs and reports."""
+    stated: dict[str, Any] = plain_grounds(decision)
     for name in DecisionData.model_fields:
         if name not in ("inputs", "contributions"):
             stated[LABELS.get(name, capfirst(name.replace("_", " ")))] = getattr(decision.details, name)

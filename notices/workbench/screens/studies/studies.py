@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import capfirst, slugify
 
-from notices.core import access, ledger
+from notices.core import access, ledger, masking
 from notices.core.models import Event, stored_name
 from notices.core.rights import Right, may, require
 from notices.studies import kept_inputs, reference_checks, reports
@@ -80,14 +80,17 @@ def study(request: Visit, pk: int) -> HttpResponse:
     if "HX-Request" in request.headers:
         return polled(found.state == Study.State.WAITING)
     result = StudyResult.objects.filter(study=found).first()
-    changes = (
-        list(islice(kept_inputs.rows(found, "changes", request.today), 1, MAX_CHANGES + 1)) if result else []
-    )
+    try:
+        rows = kept_inputs.rows(found, "changes", request.today) if result else ()
+        changes = list(islice(rows, 1, MAX_CHANGES + 1))
+    except masking.Masked:
+        changes = None
     if changes:
         shown = request.creditor.applications.filter(reference__in={row[0] for row in changes})
         log_view(request, found, **access.of_applications(set(shown.values_list("pk", flat=True))))
     elif result and found.kind in Study.WITH_DEMOGRAPHICS:
-        log_view(request, found)
+        with masking.lifted():  # its figures for groups are never masked, so the look is always logged
+            log_view(request, found)
     report = _report(found, result) if result else {"sections": []}
     return page(
         request,
@@ -107,6 +110,7 @@ def study(request: Visit, pk: int) -> HttpResponse:
 
 
 @screen("studies/<int:pk>.pdf", Right.VIEW_DECISIONS, under="studies")
+@masking.lifted()
 def study_pdf(request: Visit, pk: int) -> HttpResponse:
     found = _study(request, pk)
     result = get_object_or_404(StudyResult, study=found)
@@ -117,6 +121,7 @@ def study_pdf(request: Visit, pk: int) -> HttpResponse:
 
 
 @screen("studies/<int:pk>/<slug:table>.csv", Right.EXPORT, under="studies")
+@masking.lifted()
 def study_input(request: Visit, pk: int, table: str) -> StreamingHttpResponse:
     found = _study(request, pk)
     tables = kept_inputs.tables(found, request.today) if found.state == Study.State.DONE else []
