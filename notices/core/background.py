@@ -47,6 +47,10 @@ class Lane(StrEnum):
     STUDY = "study"  # apart from other tasks, since one may take an hour
 
 
+# When each lane last had no use for another thread, being idle or answered at once, by `time.monotonic`.
+kept_up_at: dict[Lane, float] = {}
+
+
 @dataclass(frozen=True)
 class Job:
     name: str

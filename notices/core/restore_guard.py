@@ -7,9 +7,11 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import QuerySet
 
 from notices.core import database_identity
 from notices.core.models import Checkpoint, Installation
+from notices.core.queries import compiled
 
 NOWHERE = "unreconciled"
 PAUSED = (
@@ -19,7 +21,7 @@ PAUSED = (
 
 
 def is_paused() -> bool:
-    installation = Installation.objects.only("uuid", "place", "placed_at").first()
+    installation = next(iter(_installation()), None)
     if installation is None:
         return False
     # Swapping a database ends its connections, so one look for each connection is enough.
@@ -30,6 +32,11 @@ def is_paused() -> bool:
         return True
     vars(connection)["found_in_place"] = seen
     return False
+
+
+@compiled
+def _installation() -> QuerySet[Installation]:
+    return Installation.objects.only("uuid", "place", "placed_at")
 
 
 def pause() -> None:

@@ -1,6 +1,7 @@
 """Sends due emails at least once: claim, record the start, commit, send, record the end."""
 
 import logging
+import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,12 +12,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from notices.core import restore_guard
-from notices.core.background import BatchTimer, Clock
+from notices.core.background import BatchTimer, Clock, Lane, kept_up_at
 from notices.core.models.work import LEASE
+from notices.core.queries import compiled
 from notices.decisions.models import ApplicationWork
 from notices.delivery import steps
 from notices.delivery.channels import links
-from notices.delivery.channels.email import Email, email_channel, has_failed
+from notices.delivery.channels.email import DOUBTS, Email, await_delivery, email_channel, results_of
 from notices.delivery.connection_limit import ConnectionLimit
 from notices.delivery.mailer import ANSWER_TIMEOUT, Mailer, can_send
 from notices.delivery.messages import notice_email, renewal_email
@@ -35,6 +37,7 @@ MAX_TRIES = 16  # a little over two days
 MAX_WAIT = timedelta(hours=8)
 MAX_SENDING_TIME = timedelta(seconds=ANSWER_TIMEOUT) + LEASE  # a try with no end by then has lost its worker
 WAIT_FOR_EARLIER_EMAIL = timedelta(seconds=10)
+QUICK_ANSWER_SECONDS = 0.015  # with such a server, more connections would only compete for the processor
 TRY_ENDS = (Result.ACCEPTED, Result.DEFERRED, Result.REFUSED, Result.UNKNOWN)
 
 connection_limit = ConnectionLimit()
@@ -126,21 +129,26 @@ def _letters(keys: list[int]) -> list[IssuedLetter]:
 
 def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str]:
     try:
-        return mailer.send(make())
+        message, began = make(), time.monotonic()
+        answer = mailer.send(message)
     except Exception as error:
         logger.exception("An email could not be made")
         return Result.DEFERRED, f"The email could not be made: {type(error).__name__}."
+    if time.monotonic() < began + QUICK_ANSWER_SECONDS:
+        kept_up_at[Lane.EMAIL] = time.monotonic()
+    return answer
 
 
 @transaction.atomic
 def _start(issued: IssuedLetter, lease: UUID, now: datetime) -> bool:
-    mine = NoticeStatus.objects.filter(pk=issued.notice_id, lease=lease, state=State.TO_EMAIL)
-    status = _locked_status(issued, mine.free_to_go())
-    if status is None or status.letter_id != issued.pk:
-        mine.update(lease=None, due_at=now)
+    status, work = _locked_status(issued)
+    if (status.lease, status.state) != (lease, State.TO_EMAIL):
+        return False
+    if status.letter_id != issued.pk or not status.is_free_to_go(work):
+        NoticeStatus.release([status.pk], lease=lease, now=now)
         return False
     if _would_overtake(status, issued, now):
-        mine.update(lease=None, due_at=now + WAIT_FOR_EARLIER_EMAIL)
+        NoticeStatus.release([status.pk], lease=lease, now=now + WAIT_FOR_EARLIER_EMAIL)
         return False
     channel = email_channel(issued)
     is_spent = status.tries >= MAX_TRIES  # its workers died, or the last of them would have given up
@@ -172,21 +180,24 @@ def _would_overtake(status: NoticeStatus, issued: IssuedLetter, now: datetime) -
     return Result.STARTED in latest.values()
 
 
-def _locked_status(issued: IssuedLetter, statuses: QuerySet[NoticeStatus]) -> NoticeStatus | None:
+def _locked_status(issued: IssuedLetter) -> tuple[NoticeStatus, ApplicationWork]:
     """`locked` for one notice that is already read."""
-    ApplicationWork.lock([issued.application_id])
-    status = next(iter(statuses), None)
-    if status:
-        status.notice, status.application = issued.notice, issued.application
-    return status
+    [work] = ApplicationWork.lock([issued.application_id])
+    [status] = _status(issued.notice_id)
+    status.notice, status.application = issued.notice, issued.application
+    return status, work
+
+
+@compiled
+def _status(notice_id: int) -> QuerySet[NoticeStatus]:
+    return NoticeStatus.objects.filter(pk=notice_id)
 
 
 @transaction.atomic
 def _finish(
     issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, is_crowded_out: bool, now: datetime
 ) -> None:
-    status = _locked_status(issued, NoticeStatus.objects.filter(pk=issued.notice_id))
-    assert status
+    status, _ = _locked_status(issued)
     steps.record(status, email_channel(issued).code, result, letter=issued, detail=detail, now=now)
     if result == Result.ACCEPTED:
         email_went(status, issued, now=now)
@@ -211,8 +222,11 @@ def _finish(
 def email_went(status: NoticeStatus, issued: IssuedLetter, *, now: datetime) -> None:
     """A server took the letter's email, whatever has happened to the notice or to a lease meanwhile."""
     # A provider's bounce can overtake the answer to the request that sent the email.
-    if status.state != State.SENT and not has_failed(issued):
+    results = results_of(issued)
+    if status.state != State.SENT and results.isdisjoint(steps.UNDELIVERED):
         email_channel(issued).after_sending(status, issued, now=now)
+        if results.intersection(DOUBTS):
+            await_delivery(status)
 
 
 @transaction.atomic

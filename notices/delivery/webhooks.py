@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from pydantic import Field, field_serializer
 from urllib3.exceptions import HTTPError
@@ -18,6 +19,7 @@ from notices.core import ledger, restore_guard
 from notices.core.background import BatchTimer, Clock, nudge
 from notices.core.errors import Refused
 from notices.core.models import DataKey, User
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.core.values import Value
 from notices.delivery import destinations
@@ -182,7 +184,12 @@ def announce(
 
 
 def _webhooks(creditor_id: int, is_test: bool) -> list[Webhook]:
-    return list(Webhook.objects.filter(creditor=creditor_id, is_test=is_test, removed_at=None))
+    return [webhook for webhook in _every_webhook(creditor_id) if webhook.is_test == is_test]
+
+
+@compiled
+def _every_webhook(creditor_id: int) -> QuerySet[Webhook]:
+    return Webhook.objects.filter(creditor=creditor_id, removed_at=None)
 
 
 def _queue_calls(event: WebhookEvent, webhooks: Iterable[Webhook], now: datetime) -> None:

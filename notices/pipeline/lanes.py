@@ -4,6 +4,7 @@ Preparing notices needs a core, so it gets a process on each. Lanes that mostly 
 threads in one process. Tasks and studies get a process each, so that they can take memory and give it back.
 """
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -15,7 +16,7 @@ from threading import Event
 from django.conf import settings
 from django.db import close_old_connections, connections
 
-from notices.core.background import Lane, stopping
+from notices.core.background import Lane, kept_up_at, stopping
 from notices.core.errors import Refused
 from notices.core.installation import CANNOT_LOAD
 from notices.pipeline import worker
@@ -26,6 +27,7 @@ WEBHOOK_THREADS = 4
 PERIODIC_THREADS = 3  # a mailbox or a monitor that hangs must not keep the ledger from being sealed
 POLL_SECONDS = 1.0
 NOTICE_POLL_SECONDS = 0.2
+SPARE_CONNECTION_SECONDS = 15  # a file's emails come in bursts, and connecting to the database is costly
 RENEW_TASK_PROCESS_SECONDS = 300  # of idleness, after a task
 
 
@@ -82,6 +84,7 @@ def _fork(work: Callable[[], None]) -> Fork:
             print(error, file=sys.stderr)
             raise SystemExit(CANNOT_LOAD) from error
 
+    gc.freeze()  # or each child's collector would sweep, and so copy, all that Django has loaded
     return Fork(work_or_give_up)
 
 
@@ -126,7 +129,9 @@ def _running(threads: dict[Lane, int], no_more_coming: Event) -> Iterator[list[F
     with ThreadPoolExecutor(sum(threads.values())) as pool:
         try:
             yield [
-                pool.submit(each.work, is_spare=n > 0) for each in lanes for n in range(threads[each.lane])
+                pool.submit(each.help if number else each.work)
+                for each in lanes
+                for number in range(threads[each.lane])
             ]
         except BaseException:
             stopping.set()
@@ -134,22 +139,39 @@ def _running(threads: dict[Lane, int], no_more_coming: Event) -> Iterator[list[F
 
 
 class _ThreadedLane:
-    """One thread looks for work. The spares join in only while it has not been idle for a moment."""
+    """One thread looks for work. The spares join in only while it has not kept up for a moment."""
 
     def __init__(self, lane: Lane, no_more_coming: Event) -> None:
-        self.lane, self.no_more_coming = lane, no_more_coming
+        self.lane, self.no_more_coming, self.has_ended = lane, no_more_coming, Event()
         self.poll_seconds = NOTICE_POLL_SECONDS if lane == Lane.EMAIL else POLL_SECONDS
-        self.idle_at = time.monotonic()
+        self.helped_at = 0.0
+        self._note_idle()
 
-    def work(self, *, is_spare: bool) -> None:
-        is_last_look = False
-        while not (stopping.is_set() or is_last_look):
-            is_last_look = self.no_more_coming.is_set()
-            if not is_spare or is_last_look or time.monotonic() - self.idle_at > 1.5 * self.poll_seconds:
-                while not stopping.is_set() and _turn(self.lane):
-                    pass
-                self.idle_at = time.monotonic()
-            if is_spare or is_last_look:
+    def work(self) -> None:
+        try:
+            while not stopping.is_set():
+                is_last_look = self.no_more_coming.is_set()
+                if not _turn(self.lane):
+                    self._note_idle()
+                    if is_last_look:
+                        return
+                    stopping.wait(self.poll_seconds)
+        finally:
+            self.has_ended.set()
+            connections.close_all()
+
+    def help(self) -> None:
+        while not (self.has_ended.wait(self.poll_seconds) or stopping.is_set()):
+            while self._is_behind() and not stopping.is_set():
+                self.helped_at = time.monotonic()
+                if not _turn(self.lane):
+                    self._note_idle()
+            if time.monotonic() > self.helped_at + SPARE_CONNECTION_SECONDS:
                 connections.close_all()
-            if not is_last_look:
-                stopping.wait(self.poll_seconds)
+        connections.close_all()
+
+    def _is_behind(self) -> bool:
+        return time.monotonic() > kept_up_at[self.lane] + 1.5 * self.poll_seconds
+
+    def _note_idle(self) -> None:
+        kept_up_at[self.lane] = time.monotonic()

@@ -12,9 +12,12 @@ from django.core.mail import EmailMessage
 
 from config.mail import mail_settings
 from notices.core import background
+from notices.credit_models.models import ModelVersion
 from notices.delivery import email_queue, mailer
 from notices.delivery.connection_limit import ConnectionLimit
 from notices.delivery.mailer import Mailer
+from notices.letters.models import Pause
+from notices.letters.notice_actions import pause_sending
 from notices.pipeline.process import process_due
 from tests.helpers.later_decisions import confirm_all
 from tests.helpers.lender import outcome
@@ -247,6 +250,22 @@ def test_a_denial_that_is_overturned_after_a_connection_claimed_it_does_not_leav
     monkeypatch.setattr(email_queue, "claim", claim_and_overturn)
     lender.decide(declined())
     assert (states(lender), smtp.seen) == ([("denial", "cancelled")], [])
+
+
+@pytest.mark.parametrize(("covers_it", "state"), [(True, "to_email"), (False, "sent")])
+def test_a_pause_stops_an_email_that_a_connection_has_claimed(lender, smtp, monkeypatch, covers_it, state):
+    claim = email_queue.claim
+    only = None if covers_it else ModelVersion.objects.get()  # the denial is a rule's, so no model gave it
+
+    def claim_and_pause(**options):
+        monkeypatch.setattr(email_queue, "claim", claim)
+        claimed = claim(**options)
+        pause = Pause(creditor=lender.creditor, model_version=only, note="A wrong phrase")
+        pause_sending(pause=pause, by="test", now=lender.now)
+        return claimed
+
+    monkeypatch.setattr(email_queue, "claim", claim_and_pause)
+    assert outcome(lender.decide(declined())) == (state, "")
 
 
 def test_a_refusal_of_the_old_address_does_not_stop_email_to_the_new(lender, smtp, monkeypatch):

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Self
 
 from django.db import models, transaction
 
 from notices.core.background import nudge
 from notices.core.models import DataKey, Decrypted, Encrypted, Leased, Record
+from notices.core.queries import compiled
 from notices.decisions.models.reference_key import ReferenceKey
 from notices.decisions.schema import ContactDetails
 from notices.lenders.models import Creditor, Product
@@ -98,9 +98,9 @@ class ApplicationWork(Leased):
         return f"Work on application {self.pk}"
 
     @classmethod
-    def lock(cls, application_ids: Iterable[int]) -> list[Self]:
+    def lock(cls, application_ids: Iterable[int]) -> "list[ApplicationWork]":
         """Whoever changes an application or its notices takes this lock first, always in one order."""
-        return list(cls.objects.select_for_update().filter(pk__in=application_ids).order_by("pk"))
+        return _locked(set(application_ids))
 
     @classmethod
     @transaction.atomic
@@ -122,3 +122,10 @@ class ApplicationWork(Leased):
             )
         if keys:
             nudge()
+
+
+@compiled
+def _locked(application_ids: set[int]) -> models.QuerySet[ApplicationWork]:
+    return (
+        ApplicationWork.objects.select_for_update().filter(application__id__in=application_ids).order_by("pk")
+    )

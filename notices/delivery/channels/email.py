@@ -6,11 +6,14 @@ from datetime import datetime, time, timedelta
 from typing import ClassVar
 from zoneinfo import ZoneInfo
 
+from django.db.models import QuerySet
+
 from notices.core.models import User
+from notices.core.queries import compiled
 from notices.decisions.schema import ContactDetails
 from notices.delivery import steps
 from notices.delivery.channels.base import CHANNELS, Channel, register
-from notices.delivery.models import Result
+from notices.delivery.models import DeliveryStep, Result
 from notices.letters.models import IssuedLetter, NoticeStatus, State
 from notices.letters.models.status import DeliveryNote
 
@@ -49,7 +52,6 @@ class Email(EmailChannel):
     def after_sending(self, status: NoticeStatus, issued: IssuedLetter, *, now: datetime) -> None:
         status.letter, status.reason_set_id = issued, issued.reason_set_id
         steps.mark_sent(status, self.code, on=status.notice.application.creditor.date_at(now), now=now)
-        await_delivery(status)
 
     def may_have_arrived(self, seen: Counter[str]) -> bool:
         failed = seen[Result.DEFERRED] + seen[Result.REFUSED]  # a try with no recorded end lost its worker
@@ -59,7 +61,7 @@ class Email(EmailChannel):
         accepted = steps.last(status, self.code, Result.ACCEPTED, Result.DELIVERED)
         if (
             not (accepted and accepted.letter)
-            or has_failed(accepted.letter)
+            or results_of(accepted.letter).intersection(steps.UNDELIVERED)
             or doubted_since(accepted.letter)
         ):
             return False
@@ -75,13 +77,18 @@ def email_channel(issued: IssuedLetter) -> EmailChannel:
     return chosen if isinstance(chosen, EmailChannel) else Email()
 
 
-def has_failed(issued: IssuedLetter) -> bool:
-    return issued.notice.steps.filter(letter=issued, result__in=steps.UNDELIVERED).exists()
+def results_of(issued: IssuedLetter) -> set[str]:
+    return {step.result for step in _steps(issued.notice_id, issued.pk)}
+
+
+@compiled
+def _steps(notice_id: int, letter_id: int) -> QuerySet[DeliveryStep]:
+    return DeliveryStep.objects.filter(notice=notice_id, letter=letter_id).only("result", "at", "reported_at")
 
 
 def doubted_since(issued: IssuedLetter) -> datetime | None:
     """When we first heard that the email may not have arrived, unless it was delivered after that."""
-    reports = issued.notice.steps.filter(letter=issued, result__in=(*DOUBTS, Result.DELIVERED))
+    reports = (s for s in _steps(issued.notice_id, issued.pk) if s.result in (*DOUBTS, Result.DELIVERED))
     since = None
     for step in sorted(reports, key=lambda step: (step.reported_at or step.at, step.pk)):
         since = min(since or step.at, step.at) if step.result in DOUBTS else None

@@ -8,6 +8,7 @@ from django.db.models.lookups import IsNull
 from notices.core import restore_guard
 from notices.core.holds import hold_label
 from notices.core.models import Leased
+from notices.core.queries import compiled
 from notices.credit_models.models import ModelVersion
 from notices.decisions.models import Application, ApplicationWork, ReasonSet
 from notices.lenders.models import Creditor, Product
@@ -114,6 +115,11 @@ class Pause(models.Model):
         return covered
 
 
+@compiled
+def _pauses() -> models.QuerySet[Pause]:
+    return Pause.objects.filter(lifted_at=None)
+
+
 class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
     def owed(self) -> Self:
         return self.filter(state__in=OWED, is_shadow=False)
@@ -132,7 +138,7 @@ class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
         if restore_guard.is_paused():
             return self.none()
         free = self
-        for pause in Pause.objects.filter(lifted_at=None):
+        for pause in _pauses():
             free = free.exclude(pause.covers)
         return free
 
@@ -211,6 +217,13 @@ class NoticeStatus(Leased):
     def has_left(self) -> bool:
         """Its words are history: only news of its application, or an officer's correction, changes them."""
         return self.was_emailed or (self.state in IN_DELIVERY and not self.can_be_recalled)
+
+    def is_free_to_go(self, work: ApplicationWork) -> bool:
+        """`free_to_go` for one notice, given the row by which its application was just locked."""
+        if work.due_at:
+            return False
+        may_be_paused = restore_guard.is_paused() or _pauses()
+        return not may_be_paused or NoticeStatus.objects.filter(pk=self.pk).unpaused().exists()
 
     def is_late(self, today: date) -> bool:
         if self.deadline is None or self.is_shadow or self.state == State.CANCELLED:
