@@ -21,7 +21,7 @@ from notices.decisions import clocks
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import Application, ApplicationWork, Upload
 from notices.decisions.reasons import ReasonFinder
-from notices.decisions.rulebook import Rulebook
+from notices.decisions.rulebook_cache import cached_rulebook
 from notices.delivery.routing import send_on
 from notices.delivery.webhooks import announce_ready
 from notices.letters import layout, required
@@ -36,6 +36,7 @@ from notices.letters.states import mark_outdated, move
 logger = logging.getLogger(__name__)
 
 APPLICATIONS_PER_BATCH = 40
+SMALLEST_SHARE = 12
 MAX_TRIES = 5
 LOOK_FOR_URGENT_EVERY = timedelta(seconds=0.2)
 
@@ -69,7 +70,9 @@ def claim(*, now: datetime) -> tuple[UUID, list[int]]:
     # A file's letters wait for its last row, which may overturn or amend the decision in its first.
     if creditors := Upload.creditors_storing(now):
         due = due.exclude(creditor__in=creditors, priority=ApplicationWork.Priority.BULK)
-    return ApplicationWork.claim(due, now=now, limit=APPLICATIONS_PER_BATCH)
+    # The last of a backlog goes in halves, so that no process is left with it while the others are idle.
+    waiting = due.filter(due_at__isnull=False, due_at__lte=now)[: 2 * APPLICATIONS_PER_BATCH].count()
+    return ApplicationWork.claim(due, now=now, limit=max(waiting // 2, SMALLEST_SHARE))
 
 
 @contextmanager
@@ -93,7 +96,8 @@ def process_due(clock: Clock) -> int:
         h.application.pk: h for h in ApplicationHistory.read(Application.objects.filter(pk__in=keys))
     }
     now = clock()  # after the claim, so that whatever was approved before it is in effect
-    rulebooks = {h.application.creditor_id: Rulebook(h.application.creditor, now) for h in histories.values()}
+    creditors = {history.application.creditor for history in histories.values()}
+    rulebooks = {creditor.pk: cached_rulebook(creditor, now) for creditor in creditors}
     work = ApplicationWork.objects.in_bulk(keys)
     cases = [Case(histories[key], rulebooks[work[key].creditor_id], work[key].priority) for key in keys]
     batches, timer = _batches(cases, work), _Timer(clock)

@@ -56,10 +56,12 @@ def work_until_idle(clock: Clock = timezone.now, *, on_turn: Callable[[], object
 
 def progress_reporter(progress: "Progress") -> Callable[[], None]:
     """An `on_turn` that shows how many of the applications that are due now have been dealt with."""
+    if progress.disable:
+        return lambda: None
     due = ApplicationWork.objects.exclude(due_at=None)
     total = due.count()
     task = progress.add_task("Preparing and sending notices", total=total)
-    return lambda: None if progress.disable else progress.update(task, completed=total - due.count())
+    return lambda: progress.update(task, completed=total - due.count())
 
 
 def warm_up() -> None:

@@ -12,7 +12,7 @@ from notices.decisions.models import ApplicationWork
 from notices.letters import layout
 from notices.letters.models import IssuedLetter
 from notices.pipeline import capacity
-from notices.pipeline.process import process_due
+from notices.pipeline.process import claim, process_due
 from tests.helpers.lender import denial, outcome
 
 
@@ -68,6 +68,12 @@ def test_a_worker_that_is_told_to_stop_ends_its_batch(lender, each_letter, monke
     each_letter.append(background.stopping.set)
     process_due(lambda: lender.now)
     assert ApplicationWork.objects.filter(due_at__lte=lender.now).count() == 11
+
+
+def test_a_small_file_is_shared_between_processes(lender):
+    lender.store(*(denial(f"B-{number}") for number in range(30)))
+    (_, first), (_, second) = claim(now=lender.now), claim(now=lender.now)
+    assert min(len(first), len(second)) > 10
 
 
 @pytest.mark.parametrize(

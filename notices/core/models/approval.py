@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self, cast
 
 from django.apps import apps
@@ -128,6 +128,7 @@ class Version(Record):
         abstract = True
 
     @staticmethod
+    @cache
     def kinds() -> "dict[str, type[Version]]":
         """Every kind of version, by its stored name."""
         return {stored_name(model): model for model in apps.get_models() if issubclass(model, Version)}

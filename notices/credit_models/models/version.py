@@ -50,7 +50,7 @@ class ModelVersion(Record):
         return CaseInsensitiveMapping({version.label: version for version in versions})
 
     def is_named(self, label: str) -> bool:
-        return label in self.by_label([self])
+        return label.lower() == self.label.lower()
 
     @cached_property
     def inputs(self) -> dict[str, str]:

@@ -36,6 +36,8 @@ def fill(template: str, **values: object) -> str:
     return _environment.get_template(template).render(values)
 
 
+# Most texts are the same from letter to letter. `typed` keeps text apart from equal Markup.
+@lru_cache(maxsize=1024, typed=True)
 def one_line(text: str) -> str:
     return BREAKING_SPACE.sub(" ", DISPLAY_CONTROLS.sub("", unicodedata.normalize("NFC", text))).strip()
 
@@ -44,11 +46,12 @@ def lines(text: str) -> list[str]:
     return [line for line in map(one_line, text.splitlines()) if line]
 
 
+@lru_cache(maxsize=512, typed=True)
 def _with_breaks(text: str) -> Markup:
     return Markup("<br>").join(lines(text))
 
 
-@lru_cache(maxsize=512)  # most paragraphs are the same from letter to letter
+@lru_cache(maxsize=512)
 def _wrapped(text: str, lead: str = "") -> Markup:
     """Wrap plain text under a hanging `lead`, leaving addresses and other long words whole."""
     wrapper = textwrap.TextWrapper(TEXT_COLUMNS - len(lead), break_long_words=False, break_on_hyphens=False)

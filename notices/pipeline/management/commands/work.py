@@ -17,6 +17,11 @@ SMALL_BACKLOG = 50  # quicker to work through than to start processes for
 
 class Command(commands.Command):
     help = "Prepares and sends due notices, without Celery."
+    may_fork = False  # a program that calls this may hold a transaction, or locks that would hang a fork
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.may_fork = True
+        super().run_from_argv(argv)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--until-idle", action="store_true", help="stop when nothing more is due")
@@ -40,13 +45,9 @@ class Command(commands.Command):
             self._work_until_idle(processes)
 
     def _work_until_idle(self, processes: int) -> None:
-        now = timezone.now()
-        backlog = ApplicationWork.objects.filter(due_at__isnull=False, due_at__lte=now).count()
-        backlog += NoticeStatus.objects.filter(due_at__lte=now, state=State.TO_EMAIL).count()
         with self.progress() as progress:
             on_turn = worker.progress_reporter(progress)
-            # A program that calls this may hold a transaction, or threads whose locks would hang a fork.
-            if backlog > SMALL_BACKLOG and self._called_from_command_line:  # type: ignore[attr-defined]
+            if self.may_fork and _has_backlog():
                 lanes.clear_backlog(processes=processes, on_turn=on_turn)
             worker.work_until_idle(on_turn=on_turn)
         waiting = NoticeStatus.objects.owed().values_list("state").annotate(Count("pk")).order_by("state")
@@ -58,3 +59,9 @@ class Command(commands.Command):
             self.stdout.write(restore_guard.PAUSED)
         if State.TO_EMAIL in counts and not can_send():
             self.stdout.write("No mail server is set, so no email went. Set EMAIL_URL.")
+
+
+def _has_backlog() -> bool:
+    queues = (ApplicationWork.objects.all(), NoticeStatus.objects.filter(state=State.TO_EMAIL))
+    due = (queue.filter(due_at__isnull=False, due_at__lte=timezone.now()) for queue in queues)
+    return sum(rows[: SMALL_BACKLOG + 1].count() for rows in due) > SMALL_BACKLOG
