@@ -138,7 +138,8 @@ class Explainer:
 
     def warm_up(self) -> None:
         """Compile the kernels and build the tables, so that the first real applicant does not wait."""
-        self.explain(self.reference.head(1)).ranked()
+        for rows in ([0], [0, 0]):  # a lone applicant has a kernel of its own
+            self.explain(self.reference.take(rows)).ranked()
 
     def explain(self, applicants: Any) -> Explanation:
         model = self.model

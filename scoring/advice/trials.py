@@ -15,6 +15,7 @@ Direction = Literal["", "down", "up"]
 
 # These shares of the way are tried, toward a change of half the value and toward the end of the usual range.
 STEPS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.625, 0.75, 0.875, 1])
+SIGNS = np.array([[-1], [1]])
 # How far a target may lie from the applicant's value.
 MAX_FALL, MAX_RISE = 0.5, 0.25  # as shares of it
 MAX_POINTS = 25  # of a percentage
@@ -27,6 +28,7 @@ class Trials:
     def __init__(self, explainer: Explainer, values: np.ndarray) -> None:
         self._explainer, self._values = explainer, values
         self._places = {field.name: place for place, field in enumerate(explainer.model.fields)}
+        self._steps: dict[int, np.ndarray] = {}
 
     def amount(self, name: str) -> float | None:
         """The field's value, unless it is a category, a blank or a special code."""
@@ -44,7 +46,7 @@ class Trials:
             return ""
         together = sorted({name, *(other for other in group if self.amount(other) is not None)})
         moves = [[name], together] if len(together) > 1 else [[name]]
-        tried = [self._stepped(names, sign) for sign in (-1, 1) for names in moves]
+        tried = [self._stepped(names, way) for way in range(2) for names in moves]
         risk = risk_of(self._explainer.model, np.column_stack([self._values, *tried]))
         change = (risk[1:] - risk[0]).round(DECIMALS).reshape(2, len(moves), -1)
         change[np.isinf(change)] = 0  # the model has no rule for that value
@@ -66,21 +68,28 @@ class Trials:
         passing = targets[scorable][self._explainer.passes(self._explainer.score_of(risk[scorable]))]
         return float(passing[0]) if len(passing) else None
 
-    def _stepped(self, names: Sequence[str], sign: int) -> np.ndarray:
+    def _stepped(self, names: Sequence[str], way: int) -> np.ndarray:
         tried = np.repeat(self._values[:, np.newaxis], 2 * len(STEPS), axis=1)
         for place in map(self._places.__getitem__, names):
-            codes, start = self._explainer.model.fields[place].special_codes, self._values[place]
-            usual = self._explainer.reference_values[place]
-            usual = np.append(usual[~np.isnan(usual) & ~np.isin(usual, codes)], start)
-            # Nobody pays a balance down past zero, although the reference may hold a few credit balances.
-            lowest = 0 if start >= 0 else usual.min()
-            near = max(start + sign * abs(start) * MAX_FALL, lowest)
-            far = lowest if sign < 0 else max(np.quantile(usual, 0.95), near)
-            steps = np.concatenate([start + (end - start) * STEPS for end in (near, far)])
-            if (usual % 1 == 0).all():  # the smallest step in a count is one
-                steps = sign * np.ceil((sign * steps).round(DECIMALS))
-            tried[place] = np.where(np.isin(steps, codes), start, steps)
+            if place not in self._steps:
+                self._steps[place] = self._steps_of(place)
+            tried[place] = self._steps[place][way]
         return tried
+
+    def _steps_of(self, place: int) -> np.ndarray:
+        """The values to try for one field: a row going down, and a row going up."""
+        codes, start = self._explainer.model.fields[place].special_codes, self._values[place]
+        usual = self._explainer.reference_values[place]
+        usual = usual[~np.isnan(usual)]
+        usual = np.append(usual[~np.isin(usual, codes)] if codes else usual, start)
+        # Nobody pays a balance down past zero, although the reference may hold a few credit balances.
+        lowest = 0 if start >= 0 else usual.min()
+        below, above = (max(start + sign * abs(start) * MAX_FALL, lowest) for sign in (-1, 1))
+        ends = np.array([below, lowest, above, max(np.quantile(usual, 0.95), above)])
+        steps = (start + (ends - start)[:, np.newaxis] * STEPS).reshape(2, -1)
+        if (usual % 1 == 0).all():  # the smallest step in a count is one
+            steps = SIGNS * np.ceil((SIGNS * steps).round(DECIMALS))
+        return np.where(np.isin(steps, codes), start, steps) if codes else steps
 
 
 def _round_values(start: float, lever: Lever, unit: str) -> np.ndarray:

@@ -78,6 +78,11 @@ def make_plan(nodes: Nodes, count: int, players: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
+def _key(parent: int, side: int, shift: int, right: bool) -> int:
+    return (parent & ~1) | (((parent ^ side) & 1) << shift) | right
+
+
+@njit(cache=True, inline="always")
 def _descend(
     nodes: Nodes, plan: np.ndarray, at: int, rows: np.ndarray, keys: np.ndarray, slots: np.ndarray
 ) -> None:
@@ -92,7 +97,7 @@ def _descend(
     for row in range(rows.shape[1]):
         x, parent = rows[column, row], keys[depth, row]
         right = (x > threshold) | ((x != x) & blank_right)
-        keys[here, row] = (parent & ~1) | (((parent ^ side) & 1) << shift) | right
+        keys[here, row] = _key(parent, side, shift, right)
     if size:
         for row in range(rows.shape[1]):
             x = rows[column, row]
@@ -248,3 +253,31 @@ def add_contributions(
             found = number_keys(keys[plan[at, DEPTH] + 1], plan[at, ABOVE], seen, distinct, place)
             _work_out(nodes, plan, at, census, distinct[0, :found], hits, worked)
             _add(worked, 0, place, plan[at, WIDTH], players, out)
+
+
+@njit(cache=True, nogil=True)
+def add_for_one(
+    nodes: Nodes, plan: np.ndarray, start: np.ndarray, table: np.ndarray, row: np.ndarray, out: np.ndarray
+) -> None:
+    """`add_contributions` for a lone row, where every split has a table. It is several times as quick.
+
+    The tables are far larger than the processor's cache. Finding every cell first lets the reads overlap.
+    """
+    column, _, number, blank_left, set_start, members = nodes
+    keys, slots = np.zeros(MAX_DEPTH + 2, np.int64), np.zeros(MAX_DEPTH + 2, np.int64)
+    cells = np.empty(len(plan), np.uint64)
+    for at in range(len(plan)):
+        node, depth = np.uint32(plan[at, NODE]), np.uint32(plan[at, DEPTH])
+        x = row[np.uint32(column[node])]
+        right = (x > number[node]) | ((x != x) & (blank_left[node] == 0))
+        if len(members) > 0 and x == x and set_start[node + 1] > set_start[node]:
+            size = set_start[node + 1] - set_start[node]
+            right = not (0 <= x < size and members[set_start[node] + int(x)] != 0)
+        key = _key(keys[depth], plan[at, SIDE], slots[depth] + 1, right)
+        keys[depth + 1], slots[depth + 1] = key, plan[at, SLOT]
+        cells[at] = start[at] + key * plan[at, WIDTH]
+    players = np.zeros(MAX_SLOTS, np.uint32)
+    for at in range(len(plan)):
+        players[np.uint32(plan[at, SLOT])] = plan[at, PLAYER]
+        for slot in range(plan[at, WIDTH] * (start[at + 1] > start[at])):
+            out[players[slot]] += table[cells[at] + np.uint64(slot)]

@@ -37,8 +37,9 @@ class TreeAttribution:
         self.baseline = float(core.raw(reference).mean())
         plan = plan_for(core)
         cells = _table_cells(plan)
+        self._is_tabulated = np.count_nonzero(cells) == plan[:, HAS_LEAF].sum()
         # Larger blocks share more of the work on untabulated splits; smaller ones stay in the cache.
-        self._block = 512 if np.count_nonzero(cells) == plan[:, HAS_LEAF].sum() else 4096
+        self._block = 512 if self._is_tabulated else 4096
         self._parts: list[tuple[_Part, tuple[Census, np.ndarray] | None]] = []
         kept = 0
         for part in _divide(plan, cells, reference.shape[1]):
@@ -65,6 +66,10 @@ class TreeAttribution:
         size = self._reference.shape[1]
         for part, prepared in self._parts:
             census, table = prepared or self._prepare(part)
+            if count == 1 and self._is_tabulated:
+                row, total = blocks[0].ravel(), totals[0].ravel()
+                kernel.add_for_one(self._core.nodes, part.plan, part.table_start, table, row, total)
+                continue
             for block, total in zip(blocks, totals, strict=True):
                 kernel.add_contributions(
                     self._core.nodes, part.plan, census, part.table_start, table, size, block, total

@@ -43,11 +43,19 @@ class Encoded(Core):
         """The field that each column is made from."""
         return np.array([column.field for column in self.columns], dtype=np.int32)
 
+    @cached_property
+    def _alike(self) -> list[tuple[Column, np.ndarray, np.ndarray]]:
+        """Each distinct list of steps, as one of the columns that have it, with all their places and fields."""
+        places: dict[str, list[int]] = {}
+        for index, column in enumerate(self.columns):
+            places.setdefault(repr(column.steps), []).append(index)  # equality would take -0.0 for 0.0
+        return [(self.columns[each[0]], np.array(each), self.owners[each]) for each in places.values()]
+
     def encode(self, values: np.ndarray) -> np.ndarray:
         encoded = np.empty((len(self.columns), values.shape[1]))
         with np.errstate(all="ignore"):
-            for index, column in enumerate(self.columns):
-                encoded[index] = column.apply(values[column.field])
+            for column, places, fields in self._alike:
+                encoded[places] = column.apply(values[fields].ravel()).reshape(len(places), -1)
         if np.isinf(encoded).any():
             row, index = np.argwhere(np.isinf(encoded.T))[0]
             raise Unscorable(self.columns[index].field, int(row))

@@ -20,6 +20,7 @@ from notices.decisions.rulebook import Rulebook
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas as pd
 
     from scoring.reasons import Factor
 
@@ -37,8 +38,6 @@ class ModelRun:
         stored: Mapping[int, ReasonSet],
         cutoff: Cutoff | None = None,
     ) -> None:
-        import pandas as pd
-
         version = model_mapping.model_version
         self.decisions, self.model_mapping, self.cutoff = decisions, model_mapping, cutoff
         self.explainer = explainer_of(version, cutoff)
@@ -53,14 +52,16 @@ class ModelRun:
                 self.blanks.append(blanks_as_scored(inputs, decision.details.score, self.explainer))
                 self.undeclared_codes.append(undeclared_codes(version))
         self.inputs = list(map(blanked, sent, self.blanks))
-        self._rulebook, self._applicants = rulebook, pd.DataFrame(self.inputs, dtype=object)
+        self._rulebook, self._applicants = rulebook, _table(self.inputs)
         self._targets: dict[str, dict[int, float]] = {}
         try:
             self.explanation = self.explainer.explain(self._applicants)
         except scoring.InputError as error:
             message = f"The model “{version}” cannot use the input {error.field} as it was sent."
             raise Hold(HoldCause.BAD_INPUT, message) from error
-        self.contributions = self.explanation.contributions.to_dict("records")
+        table = self.explanation.contributions  # its `to_dict` takes longer than explaining one applicant
+        names = table.columns.tolist()
+        self.contributions = [dict(zip(names, row, strict=True)) for row in table.to_numpy().tolist()]
 
     @cached_property
     def sensitive(self) -> list[str]:
@@ -150,6 +151,15 @@ class ScoringBatch:
         except Exception:
             logger.info("Model version %s runs singly, so that a fault falls on its own decision", version.pk)
             return None
+
+
+def _table(records: Sequence[Mapping[str, object]]) -> "pd.DataFrame":
+    """Of records with the same keys in the same order. pandas is slow to find that out for itself."""
+    import numpy as np
+    import pandas as pd
+
+    cells = np.array([list(record.values()) for record in records], dtype=object)
+    return pd.DataFrame(cells, columns=pd.Index(list(records[0]), dtype=object), dtype=object)
 
 
 def _is_under(cutoff: Cutoff | None, decision: Decision, model_mapping: ModelMapping) -> bool:
