@@ -1,7 +1,8 @@
 """One decision in each POST, from the socket to the commit: python -m benchmarks.single_post [REQUESTS]
 
 It compares a POST with reasons against a bare one, against a minimal view that calls shap, and a bare one
-against release 889ff3f, which it takes from git. Each runs under gunicorn on Postgres.
+against release 889ff3f, which it takes from git. Each runs under gunicorn on Postgres, with as many web
+processes as its own `reasonbook serve` starts. The rates are by the clock, so they need idle cores.
 """
 
 import http.client
@@ -11,10 +12,11 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,9 @@ from benchmarks.site import private_site
 from tests.helpers.services import Site, free_port, program
 
 RELEASE = "889ff3f"
-ROUNDS = 4  # the ways take turns, so that a busy moment falls on all of them
+CLIENTS = (8, 32)
+SECONDS_AT_FULL_RATE = 3
+ROUNDS = 5  # the ways take turns, so that a busy moment falls on all of them
 ADD_LENDER = """
 import django; django.setup()
 from django.core.management import call_command
@@ -48,22 +52,39 @@ class Server:
 
     def milliseconds(self, decisions: list[dict[str, Any]], query: str = "") -> float:
         """Processor time for each of these, in the server and in Postgres."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
-        bodies = [
-            json.dumps(each | {"reference": f"POST-{next(_references)}"}).encode() for each in decisions
-        ]
-        [worker] = self.process.children()
-        before = seconds_running(worker)
+        workers = self.process.children()
+        before = sum(map(seconds_running, workers))
         with metered(self.site) as cost:
-            for body in bodies:
+            self._send(decisions, query)
+        return (sum(map(seconds_running, workers)) - before + cost.database) / len(decisions) * 1e3
+
+    def rate(self, decision: dict[str, Any], *, clients: int, seconds: float) -> float:
+        """Bare POSTs a second, with each client sending its next as soon as it has an answer."""
+        start = time.monotonic()
+        streams = [takewhile(lambda _: time.monotonic() < start + seconds, repeat(decision))] * clients
+        with ThreadPoolExecutor(clients) as pool:
+            return sum(pool.map(self._send, streams)) / (time.monotonic() - start)
+
+    def _send(self, decisions: Iterable[dict[str, Any]], query: str = "") -> int:
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        sent = 0
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            for decision in decisions:
+                body = json.dumps(decision | {"reference": f"POST-{next(_references)}"}).encode()
                 connection.request("POST", f"/api/v1/decisions/{query}", body, headers)
                 response = connection.getresponse()
                 answer = response.read()
                 if response.status != 201 or (query and b'"statement"' not in answer):
                     raise SystemExit(f"The answer was {response.status}: {answer[:500]!r}")
-        connection.close()
-        return (seconds_running(worker) - before + cost.database) / len(bodies) * 1e3
+                sent += 1
+        return sent
+
+    def wait_until_idle(self) -> None:
+        """One web process may answer while another still warms up."""
+        used = 0.0
+        while (now := sum(map(seconds_running, self.process.children()))) > used + 0.005:
+            used = now
+            time.sleep(0.5)
 
 
 @contextmanager
@@ -165,12 +186,16 @@ def set_up(folder: Path, number: int) -> tuple[str, list[dict[str, Any]], list[d
 
 def main(number: int = 200) -> None:
     with private_site(with_redis=False) as site:
+        from notices.pipeline.capacity import web_processes
+
         key, small, large = set_up(site.folder, number // ROUNDS)
+        processes = f"--workers={web_processes()}"
         with (
-            serving(site, "--config=python:config.gunicorn", "config.wsgi", key=key) as ours,
+            serving(site, processes, "--config=python:config.gunicorn", "config.wsgi", key=key) as ours,
             serving(site, "--threads=8", "benchmarks.shap_view", MODEL_FOLDER=str(site.folder)) as plain,
             released(site) as release,
         ):
+            ours.wait_until_idle()
             first = ours.milliseconds(large[:1], "?include=reasons")
             ways = {
                 "release": (release, small, ""),
@@ -186,15 +211,17 @@ def main(number: int = 200) -> None:
             for _ in range(ROUNDS):
                 for name, (server, decisions, query) in ways.items():
                     ms[name] += server.milliseconds(decisions, query) / ROUNDS
+            for server in (ours, release):  # so that every thread has its connection
+                server.rate(small[0], clients=max(CLIENTS), seconds=1)
+            rates = {
+                clients: [
+                    s.rate(small[0], clients=clients, seconds=SECONDS_AT_FULL_RATE) for s in (ours, release)
+                ]
+                for clients in CLIENTS
+            }
 
     heading("A single POST, in processor time", "What", "ms", "Against", "ms", "Ratio")
-    row(
-        "Bare",
-        ms["small"],
-        f"Release {RELEASE}, as a rate",
-        ms["release"],
-        at_least(ms["release"] / ms["small"], 3),
-    )
+    row("Bare", ms["small"], f"Release {RELEASE}", ms["release"], ms["small"] / ms["release"])
     for what, ours_ms, baseline, baseline_ms, target in [
         ("With reasons, 3 inputs", ms["small reasons"], "Bare", ms["small"], 1.5),
         ("With reasons, 500 trees", ms["large reasons"], "Bare", ms["large"], 1.5),
@@ -202,6 +229,9 @@ def main(number: int = 200) -> None:
         ("The first with reasons", first, "A later one", ms["large reasons"], 3),
     ]:
         row(what, ours_ms, baseline, baseline_ms, at_most(ours_ms / baseline_ms, target))
+    heading("Bare POSTs a second, by the clock", "Clients", "Today", f"Release {RELEASE}", "Ratio")
+    for clients, (today, then) in rates.items():
+        row(clients, today, then, at_least(today / then, 3))
 
 
 if __name__ == "__main__":

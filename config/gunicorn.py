@@ -1,5 +1,6 @@
 """gunicorn's settings: `gunicorn -c python:config.gunicorn config.wsgi`, which `reasonbook serve` runs."""
 
+import gc
 import os
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
+worker_class = "gthread"
 threads = 8
 timeout = 300
 graceful_timeout = 10
@@ -34,4 +36,9 @@ def on_starting(server: Any) -> None:
 def post_worker_init(worker: Any) -> None:
     from notices.api.warm_up import warm_up
 
-    warm_up(now=timezone.now())
+    # In one of the threads that serve requests, since each has its own connection to the database.
+    worker.tpool.submit(warm_up, now=timezone.now()).result()
+    # What is loaded by now stays for good, and a request's own objects are freed as it ends.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -87,7 +87,9 @@ def ingest_test_decisions(
             for row, r in zip((*earlier, *rows), receipts, strict=True)
             if r.history
         }
-        found = current_notices(histories=histories.values(), rulebook=Rulebook(creditor, now), by=key.actor)
+        found = current_notices(
+            histories=histories.values(), rulebook=Rulebook(creditor, now), by=key.actor, is_test=True
+        )
         transaction.set_rollback(True)
 
     judged = [

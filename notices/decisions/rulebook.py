@@ -1,6 +1,7 @@
 """Everything that a creditor has approved, as it stands at one moment, read once for a batch of work."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from functools import cached_property
 from typing import TypeVar
@@ -150,16 +151,22 @@ class Rulebook:
 
     def situations(self, reason: str, language: str) -> dict[str, Wording]:
         if (reason, language) not in self._wordings:
-            approved = Wording.in_effect(self.now).filter(
-                phrase__reason=self.reasons[reason], phrase__language=language
-            )
-            newest = {
-                wording.phrase.situation: wording
-                for wording in self._with_draft(Wording, approved.select_related("phrase"))
-                if (wording.phrase.reason_id, wording.phrase.language) == (self.reasons[reason].pk, language)
-            }
-            self._wordings[reason, language] = {key: w for key, w in newest.items() if not w.retired}
+            self.read_wordings([reason], [language])
         return self._wordings[reason, language]
+
+    def read_wordings(self, reasons: Collection[str], languages: Collection[str]) -> None:
+        """Read in one query what `situations` would otherwise read as it is asked."""
+        codes = {self.reasons[code].pk: code for code in reasons}
+        approved = Wording.in_effect(self.now).filter(
+            phrase__reason__in=codes, phrase__language__in=languages
+        )
+        newest: dict[tuple[int, str], dict[str, Wording]] = defaultdict(dict)
+        for wording in self._with_draft(Wording, approved.select_related("phrase")):
+            newest[wording.phrase.reason_id, wording.phrase.language][wording.phrase.situation] = wording
+        for pk, code in codes.items():
+            for language in languages:
+                found = newest[pk, language]
+                self._wordings[code, language] = {key: w for key, w in found.items() if not w.retired}
 
     def wording(self, reason: str, language: str, situation: str = ANY) -> Wording:
         """The wording for the situation, or else the any-value wording, which is true of everyone."""

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from notices.core import ledger, restore_guard
+from notices.core.holds import HoldCause
 from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import ApplicationWork
 from notices.decisions.reasons import ReasonFinder
 from notices.decisions.rulebook import Rulebook
+from notices.lenders.models import ProductPolicy
 from notices.letters import required
 from notices.letters.letter import Letter
 from notices.letters.models import Notice, NoticeStatus, Pause, State
@@ -26,6 +28,7 @@ from notices.letters.required import Case
 from notices.letters.shown_reasons import printed_reasons, record_shown
 
 PAUSED = "paused"
+UNREVIEWED = "This product's notices are reviewed, and a shadow notice never is. Read it in the workbench."
 WITHOUT_LETTER = (State.WAITING, State.SCHEDULED, State.HELD, State.CANCELLED)
 
 
@@ -52,10 +55,12 @@ def current_notices(
     wanted: Callable[[Notice], bool] = lambda notice: True,
     rulebook: Rulebook,
     by: ledger.Actor,
+    is_test: bool = False,
 ) -> list[CurrentNotice]:
     """Open the notices that are owed, and record the words that are given.
 
-    The caller holds the applications' locks, and read their histories then.
+    The caller holds the applications' locks, and read their histories then. A test has no real applicant
+    who could be shown its words, so no pause or review withholds them.
     """
     if not histories:
         return []
@@ -83,9 +88,11 @@ def current_notices(
         else:
             current = _as_stored(notice)
             is_paused = any(NoticeStatus.objects.filter(p.covers, pk=status.pk).exists() for p in pauses)
-        can_pause = not (status.is_shadow or status.has_left or status.state == State.SENT)
-        if current.content and can_pause and (is_paused or is_restored):
-            current = CurrentNotice(notice, current.state, PAUSED, "Sending is paused.")
+        if current.content and not (is_test or status.has_left or status.state == State.SENT):
+            if is_paused or is_restored:
+                current = CurrentNotice(notice, current.state, PAUSED, "Sending is paused.")
+            elif status.is_shadow and _asks_for_review(rulebook.policy(notice.application.product)):
+                current = CurrentNotice(notice, current.state, HoldCause.REVIEW, UNREVIEWED)
         found.append(current)
     given = {each.notice: each.words for each in found if each.words.reasons}
     record_shown(given, are_new=are_new, by=by, now=now)
@@ -98,6 +105,11 @@ def current_notices(
 @compiled
 def _pauses(creditor: int) -> QuerySet[Pause]:
     return Pause.objects.filter(creditor=creditor, lifted_at=None)
+
+
+def _asks_for_review(policy: ProductPolicy) -> bool:
+    """Of any notice, since a shadow notice may have the very words of a live one that was sampled."""
+    return policy.review != policy.Review.NONE or bool(policy.second_review_percent)
 
 
 def _due(histories: Collection[ApplicationHistory]) -> set[int]:

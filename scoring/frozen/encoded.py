@@ -45,7 +45,7 @@ class Encoded(Core):
 
     @cached_property
     def _alike(self) -> list[tuple[Column, np.ndarray, np.ndarray]]:
-        """Each distinct list of steps, as one of the columns that have it, with all their places and fields."""
+        """For each distinct list of steps: a column that has it, and the places and fields of all that do."""
         places: dict[str, list[int]] = {}
         for index, column in enumerate(self.columns):
             places.setdefault(repr(column.steps), []).append(index)  # equality would take -0.0 for 0.0

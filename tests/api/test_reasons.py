@@ -5,10 +5,12 @@ from datetime import timedelta
 import pytest
 from django.core.management import call_command
 
+from notices.api.warm_up import warm_up
 from notices.audit.access_log import access_events
 from notices.credit_models.models import ModelVersion
 from notices.delivery.attention import Attention
 from notices.letters.models import Pause, ReasonsChange, ShownReasons
+from notices.wording.library import set_reason_checks
 from notices.wording.models import Phrase
 from tests.helpers.busy import every_row
 from tests.helpers.lender import PASSING, denial, outcome, person, score, statements
@@ -194,6 +196,37 @@ def test_a_change_to_a_shadow_decisions_words_alerts_nobody(api, lender):
     lender.work()
     assert not Attention(lender.creditor, lender.now).reasons_changed()
     assert access_events(lender.creditor, "A-1").count() == 1
+
+
+@pytest.mark.parametrize(
+    "review", [{"review": "all"}, {"second_review_percent": 5, "second_review_checklist": "Right?"}]
+)
+def test_a_shadow_decision_is_no_way_around_a_pause_or_a_review(api, lender, review):
+    pause = Pause.objects.create(creditor=lender.creditor, note="", applied_at=lender.now)
+    given = only_notice(post(api, denial(mode="shadow")))
+    assert (given["state"], given["cause"], said(given)) == ("shadow", "paused", [])
+    pause.delete()
+    lender.work()
+    lender.set_policy(**review)
+    given = api.get(f"/api/v1/notices/{given['id']}/").json()
+    assert (given["state"], given["cause"], said(given)) == ("shadow", "review", [])
+
+
+def test_a_reason_that_was_edited_or_a_product_that_was_added_counts_at_once(api, lender):
+    unreported = {"applicant": {"reports": [], "report_used": False}}
+    assert said(only_notice(post(api, denial(**unreported)))) == EXPECTED
+    debt = lender.creditor.reasons.get(code="debt")
+    set_reason_checks(reason=debt, use="", comes_from="report", by=lender.officer, now=lender.now)
+    assert only_notice(post(api, denial("A-2", **unreported)))["cause"] == "contradiction"
+    lender.creditor.products.create(code="boat", name="Boat loan")
+    assert only_notice(post(api, denial("A-3", product="boat")))["cause"] == "not_live"
+
+
+def test_warming_up_rehearses_a_denial_and_keeps_nothing(api, lender, caplog):
+    before = every_row()
+    [rehearsed] = warm_up(now=lender.now)
+    assert rehearsed.words.reasons
+    assert (every_row(), caplog.records) == (before, [])
 
 
 def test_a_replay_gives_no_words_that_were_since_paused_or_taken_back(api, lender):

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from notices.decisions.models import Contact
 from notices.decisions.reconciliation import reconcile
 from tests.helpers.lender import DECLINED, denial, outcome, person, score
 
@@ -45,6 +46,12 @@ def test_it_changes_no_address_and_no_deadline(lender, mailoutbox):
     [live] = [notice for notice in lender.notices() if notice.decision.mode == "live"]
     assert live.status.deadline == date(2026, 4, 1)
     assert [mail.to for mail in mailoutbox] == [["avery@example.com"]]
+
+
+def test_it_changes_no_contact_of_an_application_that_has_only_history(lender):
+    lender.store(denial(mode="history"))
+    lender.store(shadow(applicant={"email": "other@example.com"}))
+    assert [contact.details.email for contact in Contact.objects.all()] == ["avery@example.com"]
 
 
 def test_a_live_approval_leaves_the_shadow_denials_letter(lender):
