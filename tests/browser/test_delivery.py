@@ -50,6 +50,9 @@ def test_an_applicant_reads_saves_and_asks_on_a_phone(lender, tab, mailoutbox, c
 
 
 def test_corrections_does_not_scroll_sideways_on_a_phone(lender, tab):
+    lender.creditor.reasons.filter(code="debt").update(
+        name="Amount owed on revolving and installment accounts"
+    )
     notice = lender.decide(declined())
     tab.page.set_viewport_size({"width": 360, "height": 740})
     tab.sign_in(lender.officer)

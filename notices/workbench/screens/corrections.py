@@ -16,7 +16,7 @@ from notices.wording.models import Wording
 from notices.workbench.batches import Batch, chosen, listed, previewed
 from notices.workbench.pages import done, page
 from notices.workbench.pagination import paged
-from notices.workbench.routing import Menu, Visit, screen
+from notices.workbench.routing import Menu, Visit, opens, screen
 
 AT_ONCE = 2000  # so that one request ends well within a server's time limit
 
@@ -84,7 +84,7 @@ def corrections(request: Visit) -> HttpResponse:
         wording = form.cleaned_data["phrase"]
         context = {
             "batch": batch,
-            "returned": at_returned_address(batch.statuses),
+            "returned": at_returned_address(batch.statuses) if opens(request, "contact") else [],
             "total": found.count(),
             "uncorrected": uncorrected.count(),
             "rows": rows,

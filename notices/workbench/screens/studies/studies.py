@@ -15,6 +15,7 @@ from notices.core.rights import Right, may, require
 from notices.studies import kept_inputs, reference_checks, reports
 from notices.studies.models import Study, StudyResult
 from notices.studies.orders import order_study, register_challenger
+from notices.studies.stored import UNMAPPED
 from notices.workbench.pages import confirm, done, download, log_export, log_view, page, posted, refusals
 from notices.workbench.pagination import number, paged
 from notices.workbench.routing import Menu, Visit, link, screen
@@ -205,7 +206,8 @@ def _facts(found: Study, result: StudyResult | None) -> dict[str, Any]:
 
 
 def _report(found: Study, result: StudyResult) -> reports.Stored:
-    return reports.with_reason_names(result.report, dict(found.creditor.reasons.values_list("code", "name")))
+    names = dict(found.creditor.reasons.values_list("code", "name"))
+    return reports.with_reason_names(result.report, {UNMAPPED: "A code that is not mapped", **names})
 
 
 def _settings(found: Study) -> dict[str, str]:
