@@ -22,10 +22,14 @@ class Cost:
 
     own: float = 0
     database: float = 0
+    clock: float = 0
 
     @property
     def processor(self) -> float:
         return self.own + self.database
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.own + other.own, self.database + other.database, self.clock + other.clock)
 
 
 def _database_seconds(site: Site | None) -> float:
@@ -52,8 +56,9 @@ def _own_seconds() -> float:
 def metered(site: Site | None) -> Iterator[Cost]:
     """Count this thread, the children that end meanwhile and Postgres, but not the mail server."""
     cost, database = Cost(), _database_seconds(site)
-    own = _own_seconds()
+    own, began = _own_seconds(), time.monotonic()
     yield cost
+    cost.clock = time.monotonic() - began
     cost.own = _own_seconds() - own
     cost.database = _database_seconds(site) - database
 

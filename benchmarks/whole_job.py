@@ -2,7 +2,9 @@
 
 import pickle
 import sys
-from importlib.util import find_spec
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 
 from django.db.models import Max, Min
@@ -18,12 +20,14 @@ from notices.letters.facts import WordedReason
 from notices.letters.layout import fonts
 from notices.letters.layout.markup import fill
 from notices.letters.models import IssuedLetter
+from notices.pipeline.management.commands.work import SMALL_BACKLOG
 from notices.wording import placeholders
 from tests.helpers.services import Site
 
-SMALL = 40
-TARGETS = {"weasyprint": 1.25, "typst": 4} if find_spec("typst") else {"weasyprint": 1.25}
-FASTEST = max(TARGETS, key=TARGETS.__getitem__)
+SMALL = SMALL_BACKLOG + 10  # so that `work` starts the same processes for both files
+ENGINES = ("weasyprint", "typst")
+FASTEST = "typst"
+SLOW_MAIL_SECONDS = 0.2
 WORK = reasonbook("work", "--until-idle")
 
 
@@ -43,35 +47,58 @@ def send(site: Site, count: int, *commands: list[str], **environment: str) -> Co
 
 
 def against_plain_script(site: Site, workload: Workload, *, large: int = 440) -> None:
-    def ours(count: int, engine: str) -> Cost:
+    def ours(engine: str, count: int) -> Cost:
         intake = run(site, reasonbook("ingest", denials_file(site, workload, count)))
-        work = send(site, count, WORK, REASONBOOK_PDF_ENGINE=engine)
-        return Cost(intake.own + work.own, intake.database + work.database)
+        return intake + send(site, count, WORK, REASONBOOK_PDF_ENGINE=engine)
 
     def theirs(count: int) -> Cost:
         script = [sys.executable, "-m", "benchmarks.plain_script", str(kit)]
         file = denials_file(site, workload, count)
-        return Cost(send(site, count, [*script, str(file)], FONTCONFIG_FILE=str(installed_fonts)).own)
+        return replace(send(site, count, [*script, str(file)], FONTCONFIG_FILE=str(fonts_file)), database=0)
 
-    ours(SMALL, FASTEST)  # fills numba's cache, and gives the script its specimen letters
-    kit, installed_fonts = _write_kit(site, workload), _install_fonts(site)
+    ours(FASTEST, SMALL)  # fills numba's cache, and gives the script its specimen letters
+    kit, fonts_file = _write_kit(site, workload), _install_fonts(site)
     theirs(1)
-    costs = {"plain script": (theirs(SMALL), theirs(large))}
-    costs |= {engine: (ours(SMALL, engine), ours(large, engine)) for engine in TARGETS}
     heading(
-        "From file to sent notice, in processor time",
+        "From file to sent notice: the clock needs two idle cores",
         "Way",
-        f"{SMALL} notices, s",
-        f"{large} notices, s",
-        "Each further notice, ms",
+        f"{large} notices by the clock, s",
+        "Each further notice by the clock, ms",
+        "In processor time, ms",
         "Of which Postgres",
-        "Times the script's speed",
+        "Times the script's speed by the clock",
+        "In processor time",
     )
-    each = {way: (many.processor - few.processor) / (large - SMALL) for way, (few, many) in costs.items()}
-    for way, (few, many) in costs.items():
-        database = (many.database - few.database) / (large - SMALL)
-        ratio = at_least(each["plain script"] / each[way], TARGETS.get(way, 1))
-        row(way, few.processor, many.processor, each[way] * 1e3, database * 1e3, ratio)
+    whole, script = _each_further(theirs, SMALL, large)
+    row("Plain script", whole.clock, script.clock, script.processor, "", "", "")
+    for engine, (by_clock, in_processor) in {"weasyprint": (1.9, 1), "typst": (0, 4.5)}.items():
+        whole, each = _each_further(partial(ours, engine), SMALL, large)
+        ratios = (
+            at_least(script.clock / each.clock, by_clock),
+            at_least(script.processor / each.processor, in_processor),
+        )
+        row(engine, whole.clock, each.clock, each.processor, each.database, *ratios)
+
+    site.mail.seconds_per_message = SLOW_MAIL_SECONDS
+    heading(
+        f"With a mail server that takes {SLOW_MAIL_SECONDS * 1e3:g} ms a message",
+        "Way",
+        "Each further notice by the clock, ms",
+        "In processor time, ms",
+        "Times the script's speed by the clock",
+    )
+    _, script = _each_further(theirs, 10, 70)  # it sends one at a time, so few notices show its pace
+    row("Plain script", script.clock, script.processor, "")
+    for engine in ENGINES:
+        _, each = _each_further(partial(ours, engine), SMALL, large)
+        row(engine, each.clock, each.processor, at_least(script.clock / each.clock, 5))
+
+
+def _each_further(way: Callable[[int], Cost], small: int, large: int) -> tuple[Cost, Cost]:
+    """What the large file costs, and in milliseconds what one more notice does, which leaves out start-up."""
+    few, many = way(small), way(large)
+    pairs = zip(astuple(few), astuple(many), strict=True)
+    return many, Cost(*((more - less) / (large - small) * 1e3 for less, more in pairs))
 
 
 def two_workers(site: Site, workload: Workload) -> None:
@@ -87,7 +114,7 @@ def two_workers(site: Site, workload: Workload) -> None:
 
     rate(1, FASTEST, 2)  # fills numba's cache
     heading("Notices a second, by the clock: needs two idle cores", "Engine", "One process", "Two", "Ratio")
-    for engine in TARGETS:
+    for engine in ENGINES:
         each = 120 if engine == "weasyprint" else 400
         one, two = rate(1, engine, each), rate(2, engine, each)
         row(engine, one, two, at_least(two / one, 1.7))

@@ -1,5 +1,6 @@
 """A private Postgres, Redis and mail server on loopback, to stop and start at will."""
 
+import asyncio
 import email
 import hashlib
 import os
@@ -67,6 +68,7 @@ class MailServer:
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.raw: list[tuple[str, bytes]] = []
         self.keeps_copies = True
+        self.seconds_per_message = 0.0
 
     def start(self) -> None:
         self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=60)
@@ -76,6 +78,7 @@ class MailServer:
         self._controller.stop()
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
+        await asyncio.sleep(self.seconds_per_message)
         if self.keeps_copies and b"application/pdf" in envelope.content:  # the rest are the officers' alerts
             self.raw.append((envelope.rcpt_tos[0], envelope.content))
         return "250 OK"
