@@ -11,7 +11,7 @@ from functools import cache
 from itertools import count
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Field, Model
@@ -20,7 +20,7 @@ Values = list[list[Any]]  # a list for each row
 
 
 class _Table:
-    """What an insert needs to know of a model. Without `with_key`, the database numbers the rows."""
+    """What a statement needs to know of a model. Without `with_key`, the database numbers the rows."""
 
     def __init__(self, model: type[Model], with_key: bool) -> None:
         meta = model._meta
@@ -29,6 +29,8 @@ class _Table:
         ]
         columns = ", ".join(f'"{field.column}"' for field in self.fields)
         self.insert = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES '
+        changes = ", ".join(f'"{field.column}" = %s' for field in self.fields)
+        self.update = f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s'
 
     def values(self, row: Model, connection: BaseDatabaseWrapper) -> list[Any]:
         return [
@@ -67,6 +69,16 @@ def insert(rows: Iterable[Model]) -> None:
         send = _postgres_send if connection.vendor == "postgresql" else _sqlite_send
         with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
             send(cursor, tables)
+
+
+def update(row: Model) -> None:
+    """Save every column of a row that was read whole, as `save` would. No signal is sent."""
+    connection, table = connections[DEFAULT_DB_ALIAS], _table(type(row), False)
+    row._prepare_related_fields_for_save("update")  # type: ignore[attr-defined]
+    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+        cursor.execute(table.update, [*table.values(row, connection), row.pk])
+        if not cursor.rowcount:
+            raise DatabaseError(f"{row._meta.label} {row.pk} is not stored, so it cannot be updated.")
 
 
 def _postgres_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, Iterator[int]]:

@@ -84,18 +84,20 @@ class _Batch:
                 self.lease, keys = claim(now=self.claimed_at, limit=min(size, EMAILS_PER_BATCH - handled))
                 if not keys:
                     break
-                self._send_claimed(keys)
+                tried = self._send_claimed(keys)
                 handled += len(keys)
-                size = size * 2 if self.clock() < self.claimed_at + MAX_CLAIM_TIME / 2 else max(size // 2, 1)
+                taken = max(self.clock() - self.claimed_at, MAX_CLAIM_TIME / EMAILS_PER_BATCH)
+                size = max(int(tried * MAX_CLAIM_TIME / taken), 1)
         return handled
 
     def _is_over(self) -> bool:
         return self.is_crowded_out or self.timer.is_up()
 
-    def _send_claimed(self, keys: list[int]) -> None:
-        self.unstarted = list(keys)
+    def _send_claimed(self, keys: list[int]) -> int:
+        """Return how many there was time for."""
+        self.unstarted, tried = list(keys), 0
         for issued in _letters(keys):
-            self.current = issued.notice_id
+            self.current, tried = issued.notice_id, tried + 1
             self.unstarted.remove(self.current)
             if _start(issued, self.lease, self.clock()):
                 result, detail = _send(self.mailer, partial(notice_email, issued))
@@ -106,6 +108,7 @@ class _Batch:
             if self._is_over() or self.clock() > self.claimed_at + MAX_CLAIM_TIME or not self.unstarted:
                 break
         self._release_unstarted()
+        return tried
 
     def _keep_only_current(self) -> None:
         self._release_unstarted()

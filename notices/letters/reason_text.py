@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 
 from babel import numbers, units
 
@@ -90,7 +91,11 @@ class ReasonFormatter:
 
     def _has_confirmed(self, text_id: str) -> bool:
         """Until the text that uses a fact is confirmed, an issued letter's facts must stay the same."""
-        return any(key.startswith(f"{text_id}:") for key in self.profile.confirmed_texts)
+        return text_id in self._confirmed_ids
+
+    @cached_property
+    def _confirmed_ids(self) -> set[str]:
+        return {key.partition(":")[0] for key in self.profile.confirmed_texts}
 
     @property
     def _names(self) -> dict[str, str]:

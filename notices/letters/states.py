@@ -8,6 +8,7 @@ from django.dispatch import Signal
 
 from notices.core import ledger
 from notices.core.holds import HoldCause
+from notices.core.inserts import update
 from notices.letters.models import NoticeStatus, State
 from notices.letters.models.status import EDITABLE, IN_DELIVERY, CancelCause, DeliveryNote
 
@@ -68,7 +69,7 @@ def move(
         status.due_at, status.lease, status.tries = now if state == State.TO_EMAIL else None, None, 0
     status.state, status.cause, status.message = state, code, message
     status.was_emailed |= state == State.LINK_SENT or (left == State.TO_EMAIL and state == State.SENT)
-    status.save()
+    update(status)
     if is_news or state == State.SENT:
         details = proof_of_sending(status) if state == State.SENT else {}
         details |= {"cause": code} if code else {}
