@@ -15,6 +15,7 @@ def private_site(*, with_redis: bool = True) -> Iterator[Site]:
             DJANGO_SETTINGS_MODULE="config.settings",
             REASONBOOK_HOME=str(site.folder / "home"),
             REASONBOOK_MASTER_KEY="",
+            REASONBOOK_REPORT_DAYS="0",
             DATABASE_URL=site.postgres.url,
             REDIS_URL=site.redis_url,
             EMAIL_URL=site.mail.url,

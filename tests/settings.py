@@ -14,6 +14,7 @@ os.environ["REASONBOOK_ALERTS"] = "no"  # so that a test which counts emails cou
 os.environ.pop("REASONBOOK_URL", None)
 os.environ.pop("LOB_URL", None)
 # The quicker engine. Tests of layout ask for `each_engine`, and those that start the product get its default.
+os.environ["REASONBOOK_REPORT_DAYS"] = "0"  # or each test that moves the clock past a quarter would make one
 os.environ["REASONBOOK_PDF_ENGINE"] = "typst"
 
 from config.settings import *  # noqa: E402, F403

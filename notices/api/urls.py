@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notices.api import audit, decisions, delivery, events, fair_lending, schema, studies
+from notices.api import audit, decisions, delivery, events, fair_lending, reports, schema, studies
 
 app_name = "api"
 urlpatterns = [
@@ -14,6 +14,10 @@ urlpatterns = [
     path("notices/<uuid:uuid>/report/", delivery.ReportDelivery.as_view(), name="report"),
     path("events/", events.Events.as_view(), name="events"),
     path("events/<uuid:uuid>/replay/", events.ReplayEvent.as_view(), name="replay"),
+    path("reports/", reports.Reports.as_view(), name="quarterly_reports"),
+    path("reports/<uuid:uuid>/", reports.OneReport.as_view(), name="quarterly_report"),
+    path("reports/<uuid:uuid>/pdf/", reports.ReportPdf.as_view(), name="quarterly_report_pdf"),
+    path("reports/<uuid:uuid>/xlsx/", reports.ReportWorkbook.as_view(), name="quarterly_report_xlsx"),
     path("audit/search/", audit.Decisions.as_view(), name="search"),
     path("audit/export/", audit.Population.as_view(), name="export"),
     path("audit/evidence/", audit.Evidence.as_view(), name="evidence"),

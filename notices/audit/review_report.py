@@ -30,7 +30,7 @@ class Line:
         return round(100 * self.disagreed / self.reviews, 1)
 
 
-def reviews_by_underwriter(*, creditor: Creditor, year: int) -> list[Line]:
+def reviews_by_underwriter(*, creditor: Creditor, year: int, quarter: int | None = None) -> list[Line]:
     """The newest month first. The names that are linked to one account share a line."""
     accounts = {
         decider.name: decider.user for decider in creditor.deciders.select_related("user") if decider.user
@@ -39,6 +39,8 @@ def reviews_by_underwriter(*, creditor: Creditor, year: int) -> list[Line]:
         application=OuterRef("application"), supersedes=OuterRef("decision__label")
     ).exclude(mode=Mode.SHADOW)
     reviews = SecondReview.objects.filter(decision__creditor=creditor, decision__decided_date__year=year)
+    if quarter:
+        reviews = reviews.filter(decision__decided_date__quarter=quarter)
     rows = reviews.annotate(then=Subquery(successors.values("outcome")[:1])).order_by("pk")
     lines: dict[tuple[date, object], Line] = {}
     for day, name, result, then in rows.values_list(

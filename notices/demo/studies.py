@@ -19,6 +19,8 @@ from notices.pipeline.worker import work_until_idle
 from notices.studies.ingest import store as study_data
 from notices.studies.models import Intake
 from notices.studies.orders import order_study
+from notices.studies.quarterly.orders import order_report
+from notices.studies.quarterly.quarter import Quarter
 from scoring.studies.settings import DriftSettings, FairLendingSettings, RejectInferenceSettings
 
 Row = dict[str, Any]
@@ -67,6 +69,7 @@ def run_studies(*, creditor: Creditor, model: Trained, now: datetime) -> None:
     for settings in (DriftSettings(), FairLendingSettings()):
         order_study(creditor=creditor, settings=settings, model_version=version, by=ACTOR, now=now)
     order_study(creditor=creditor, settings=inference, by=ACTOR, now=now)
+    order_report(creditor=creditor, quarter=Quarter.of(creditor.date_at(now)).previous, by=ACTOR, now=now)
     work_until_idle(lambda: now)
 
 

@@ -9,7 +9,8 @@ class StudiesConfig(AppConfig):
         from notices.audit import purges
         from notices.delivery import attention
         from notices.studies import reference_checks, retention
+        from notices.studies.quarterly import orders
 
         purges.applications_purged.connect(retention.forget_applications)
         purges.limits_applied.connect(retention.apply_bureau_limit)
-        attention.OTHER_CONCERNS.append(reference_checks.concern)
+        attention.OTHER_CONCERNS.extend([reference_checks.concern, orders.concern])

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from pydantic import TypeAdapter
 
 from notices.letters import layout
+from notices.letters.layout.document import Chapter, Document
 from scoring import report_html
 from scoring.report import Report
 
 Stored = Mapping[str, Any]
-
-MAX_PORTRAIT_COLUMNS = 7
 
 
 def to_html(report: Stored) -> SafeString:
@@ -22,14 +20,9 @@ def to_html(report: Stored) -> SafeString:
 
 def to_pdf(report: Stored, *, title: str, facts: Mapping[str, Any]) -> bytes:
     """`facts` stand under the title and say what the report is of."""
-    context = {
-        "title": title,
-        "facts": facts,
-        "body": to_html(report),
-        "style": SafeString(report_html.style_sheet()),
-        "wide": any(len(section["columns"]) > MAX_PORTRAIT_COLUMNS for section in report["sections"]),
-    }
-    return layout.document_to_pdf(render_to_string("admin/studies/report_pdf.html", context))
+    sections = TypeAdapter(Report).validate_python(report).sections
+    stated = [(name, str(fact)) for name, fact in facts.items()]
+    return layout.document_to_pdf(Document(title, [Chapter("", "", sections)], footer=title, facts=stated))
 
 
 def with_reason_names(report: Stored, names: Mapping[str, str]) -> Stored:

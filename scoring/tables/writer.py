@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 MAX_WIDTH = 60  # characters; longer text wraps
 MAX_ROWS_MEASURED = 500  # a streamed sheet needs its widths before its first row
@@ -34,14 +34,28 @@ def write_csv(rows: Iterable[Sequence[object]]) -> Iterator[str]:
         line.truncate()
 
 
+class Share(float):
+    """A number that a workbook shows as a percentage."""
+
+
 def write_xlsx(rows: Iterable[Sequence[object]], file: Path | IO[bytes]) -> None:
+    write_workbook({"Sheet": rows}, file)
+
+
+def write_workbook(sheets: Mapping[str, Iterable[Sequence[object]]], file: Path | IO[bytes]) -> None:
     from openpyxl import Workbook
+
+    workbook = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        _fill(workbook.create_sheet(name), rows)
+    workbook.save(file)
+
+
+def _fill(sheet: Any, rows: Iterable[Sequence[object]]) -> None:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Alignment
     from openpyxl.utils import get_column_letter
 
-    workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet()
     sheet.freeze_panes = "A2"
     rest = iter(rows)
     first = list(islice(rest, MAX_ROWS_MEASURED))
@@ -51,6 +65,10 @@ def write_xlsx(rows: Iterable[Sequence[object]], file: Path | IO[bytes]) -> None
     top = Alignment(vertical="top", wrap_text=True)
 
     def stored(value: object, *, wraps: bool) -> object:
+        if isinstance(value, Share):
+            cell = WriteOnlyCell(sheet, float(value))
+            cell.number_format = "0.0#%"
+            return cell
         # Excel has no time zones, so a time that carries one is written as text.
         zoned = isinstance(value, datetime) and value.tzinfo is not None
         if value is None or (isinstance(value, int | float | Decimal | date) and not zoned):
@@ -65,4 +83,3 @@ def write_xlsx(rows: Iterable[Sequence[object]], file: Path | IO[bytes]) -> None
         # Styling a cell is slow, so only a row that will be taller than one line gets it.
         wraps = any(isinstance(value, str) and (len(value) > MAX_WIDTH or "\n" in value) for value in row)
         sheet.append([stored(value, wraps=wraps) for value in row])
-    workbook.save(file)

@@ -28,6 +28,8 @@ from notices.letters import notice_actions
 from notices.letters.models import Pause
 from notices.studies.models import Study
 from notices.studies.orders import order_study
+from notices.studies.quarterly.orders import order_report
+from notices.studies.quarterly.quarter import Quarter
 from notices.wording.models import Phrase, WordingRequest
 from notices.workbench.routing import screens
 from tests.helpers.lender import Lender, denial
@@ -55,6 +57,7 @@ READING_BY_POST = {
     "evidence",
     "ledger_proof",
     "reconcile",
+    "quarterly_reports",
 }
 
 
@@ -131,6 +134,7 @@ def busy(lender):
             "people": lender.approver,
             "people/invitations": creditor.invitations.get(),
             "print-runs": run,
+            "reports": order_report(creditor=creditor, quarter=Quarter(2026, 1), **officer),
             "requests": record_request(kind="review", text=f"{NAME} {MARKUP}", **asked, **officer),
             "retention/holds": place_hold(creditor=creditor, matter=MARKUP, **officer),
             "setup/bureaus": creditor.bureaus.get(),

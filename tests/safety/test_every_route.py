@@ -133,6 +133,7 @@ def test_an_api_key_reaches_only_its_scope_and_its_creditor(site):
         named = {"application": "A-1", "replay": event.uuid, "fair_lending_study": study.pk}.get(
             route.name, site.objects["notices"].uuid
         )
+        named = site.objects["reports"].uuid if route.name.startswith("quarterly") else named
         url = reverse(f"api:{route.name}", args=[named] * names_notice)
         assert ask(Client()).status_code == ask(signed_in).status_code == 401, url
         assert ask(client(ours, set(Scope.values) - {view.scope})).status_code == 403, url

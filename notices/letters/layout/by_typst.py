@@ -12,13 +12,20 @@ import typst
 
 from notices.letters.layout import fonts
 from notices.letters.layout.branding import fit_logo, palette
+from notices.letters.layout.document import Document, figure_columns, has_total
 from notices.letters.layout.envelope import WINDOWS, DoesNotFit
 from notices.letters.layout.markup import TEMPLATES, lines
 from notices.letters.layout.pages import Setting
 from notices.letters.letter import Letter
+from scoring import charts
+from scoring.report import Section
+from scoring.report_html import COLOURS
 
 LIBRARY = "typst"
 TEMPLATE_FILES: tuple[str, ...] = ("letters/letter.typ",)
+REPORT_TEMPLATE = TEMPLATES / "reports/report.typ"
+TABLE_EMS = {False: 59, True: 80}  # the width of a report's page, by whether it is on its side
+BOLD, CELL_MARGIN_EMS, MAX_WORD_EMS = 1.08, 1.7, 16
 UNDRAWN = re.compile(r'the text `?"(.+)"`? could not be displayed')
 
 
@@ -37,7 +44,7 @@ def draw(letter: Letter, setting: Setting) -> bytes:
     text = " ".join(_texts(data["letter"]))
     fonts.require_glyphs(text, files)
     data["longest_word"] = max(map(len, text.replace("\n", " ").split(" ")))
-    data["families"] = [name for name in _fonts(files).families() if not name.startswith("Reasonbook")]
+    data["families"] = _added_families(files)
     try:
         pdf = _compiler(files).compile(_project(data), pdf_standards="ua-1")
     except typst.TypstError as error:
@@ -57,6 +64,52 @@ def _project(data: dict[str, Any]) -> Any:
     It parses each of these files as source, so the data is put inside a comment.
     """
     return {"main.typ": b'#include "letter.typ"', "data": f"//{json.dumps(data)}".encode()}
+
+
+def draw_document(document: Document) -> bytes:
+    report, files = asdict(document), fonts.font_files()
+    for chapter, own in zip(report["chapters"], document.chapters, strict=True):
+        chapter["sections"] = [_section(section, is_wide=document.is_wide) for section in own.sections]
+    data = {
+        "report": report,
+        "colours": asdict(palette(document.colour)),
+        "series-colours": COLOURS,
+        "wide": document.is_wide,
+        "opens-with-brief": document.opens_with_brief,
+        "families": _added_families(files),
+    }
+    compiler = typst.Compiler(REPORT_TEMPLATE, font_paths=_fonts(files), ignore_system_fonts=True)
+    pdf = compiler.compile(sys_inputs={"data": json.dumps(data)}, pdf_standards="ua-1")
+    assert isinstance(pdf, bytes)
+    return pdf
+
+
+def _section(section: Section, *, is_wide: bool) -> dict[str, Any]:
+    drawn = asdict(section) | {"figures": figure_columns(section), "has_total": has_total(section)}
+    drawn |= {"widths": _widths(section, TABLE_EMS[is_wide]), "drawing": None}
+    if section.chart:
+        drawn["chart"]["title"], drawn["drawing"] = section.chart.title, charts.draw(section.chart) or None
+    return drawn
+
+
+def _widths(section: Section, room: float) -> list[float]:
+    """As a browser shares out a table: each column gets its longest word, and then more by its need.
+
+    Typst's own `auto` columns neither fill the page nor give way to one another in that manner.
+    """
+    least, most = [], []
+    for cells in zip(section.columns, *section.rows, strict=False):
+        widest_word = max((fonts.width_in_ems(word) for cell in cells for word in cell.split()), default=0)
+        least.append(min(widest_word * BOLD, MAX_WORD_EMS) + CELL_MARGIN_EMS)
+        most.append(max(map(fonts.width_in_ems, cells)) * BOLD + CELL_MARGIN_EMS)
+    if sum(most) <= room or sum(most) == sum(least):
+        return most
+    spare = max(room - sum(least), 0) / (sum(most) - sum(least))
+    return [low + (high - low) * spare for low, high in zip(least, most, strict=True)]
+
+
+def _added_families(files: tuple[Path, ...]) -> list[str]:
+    return [name for name in _fonts(files).families() if not name.startswith("Reasonbook")]
 
 
 def _tidied(value: Any) -> Any:

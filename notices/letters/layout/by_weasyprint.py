@@ -4,16 +4,19 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+from markupsafe import Markup
 from weasyprint import CSS, HTML, Document
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher
 
+from notices.letters.layout import document as reports
 from notices.letters.layout import fonts
 from notices.letters.layout.branding import fit_logo, palette
 from notices.letters.layout.envelope import WINDOWS, DoesNotFit
 from notices.letters.layout.markup import fill, one_line
 from notices.letters.layout.pages import Setting
 from notices.letters.letter import Letter
+from scoring import report_html
 
 LIBRARY = "weasyprint"
 TEMPLATE_FILES: tuple[str, ...] = ("letters/letter.html", "letters/letter.css")
@@ -35,7 +38,16 @@ def draw(letter: Letter, setting: Setting) -> bytes:
     return pdf
 
 
-def draw_document(html: str) -> bytes:
+def draw_document(document: reports.Document) -> bytes:
+    html = fill(
+        "reports/report.html",
+        report=document,
+        colours=palette(document.colour),
+        figure_columns=reports.figure_columns,
+        has_total=reports.has_total,
+        chart=report_html.of_chart,
+        chart_style=Markup(report_html.style_sheet()),
+    )
     font_config = _font_configuration(fonts.font_files(), os.getpid())
     return HTML(string=html, url_fetcher=_fetcher()).write_pdf(
         font_config=font_config, pdf_variant="pdf/ua-1"

@@ -49,6 +49,12 @@ def require_glyphs(text: str, files: tuple[Path, ...]) -> None:
         raise missing_glyph(missing)
 
 
+def printable(text: str, files: tuple[Path, ...]) -> str:
+    """With a question mark for each character that no font has, which a report can bear."""
+    missing = set(text).difference("\n", *map(_characters, files))
+    return text.translate(dict.fromkeys(map(ord, missing), "?"))
+
+
 def require_drawn(document: "Document") -> None:
     """Pango passes over a font that it cannot draw with, whatever characters the font lists."""
     if missing := {chr(code) for font in document.fonts.values() for code in font.missing}:

@@ -1,4 +1,4 @@
-"""Draws a Letter as a tagged PDF, with the engine that REASONBOOK_PDF_ENGINE names."""
+"""Draws a Letter or a report as a tagged PDF, with the engine that REASONBOOK_PDF_ENGINE names."""
 
 import hashlib
 import os
@@ -11,9 +11,10 @@ from typing import NamedTuple, Protocol
 
 from notices.core.errors import Hold, Refused
 from notices.core.holds import HoldCause
-from notices.letters.layout import pages
+from notices.letters.layout import fonts, pages
+from notices.letters.layout.document import Document, with_each_text
 from notices.letters.layout.envelope import WINDOWS, DoesNotFit, address_block
-from notices.letters.layout.markup import TEMPLATES
+from notices.letters.layout.markup import TEMPLATES, lines
 from notices.letters.letter import Letter, Letterhead
 
 ENGINES = {
@@ -36,6 +37,8 @@ class Engine(Protocol):
     TEMPLATE_FILES: tuple[str, ...]  # the template first, and then what it needs
 
     def draw(self, letter: Letter, setting: pages.Setting) -> bytes: ...
+
+    def draw_document(self, document: Document) -> bytes: ...
 
 
 def engine() -> Engine:
@@ -89,12 +92,12 @@ def to_pdf(letter: Letter) -> bytes:
                     letter, setting = shorter, replace(setting, signed_on_first_page=False)
 
 
-def document_to_pdf(html: str) -> bytes:
+def document_to_pdf(document: Document) -> bytes:
     """A report as a tagged PDF, in the letters' fonts and with no access to files or the network."""
-    from notices.letters.layout import by_weasyprint
-
+    draw, files = engine().draw_document, fonts.font_files()
+    printable = with_each_text(document, lambda text: fonts.printable("\n".join(lines(text)), files))
     with _drawing:
-        return by_weasyprint.draw_document(html)
+        return draw(printable)
 
 
 def _hold(misfit: DoesNotFit, letter: Letter) -> Hold:

@@ -1,5 +1,6 @@
 from notices.studies.models.demographics import Demographics
 from notices.studies.models.loans import BureauFile, LoanHistory
+from notices.studies.models.quarterly_report import QuarterlyReport, QuarterlyResult
 from notices.studies.models.study import Intake, KeptInput, Study, StudyResult
 from notices.studies.models.uploaded_inputs import UploadedInputs
 
@@ -9,6 +10,8 @@ __all__ = [
     "Intake",
     "KeptInput",
     "LoanHistory",
+    "QuarterlyReport",
+    "QuarterlyResult",
     "Study",
     "StudyResult",
     "UploadedInputs",

@@ -11,8 +11,12 @@ from hypothesis.stateful import invariant, rule
 
 from notices.api.keys import create_key
 from notices.audit.access_log import access_events
+from notices.core import tasks
 from notices.core.models import Event
 from notices.letters.models import NoticeStatus
+from notices.studies.quarterly.orders import order_report
+from notices.studies.quarterly.quarter import Quarter
+from notices.studies.quarterly.report_task import make_report
 from tests.helpers.visitor import Visitor
 from tests.stateful import reading
 from tests.stateful.base import ANY, Machine, pick, when
@@ -71,6 +75,15 @@ class AccessRules(Machine):
                     name="reasons.changed", application_id=status.application_id, pk__gt=then
                 )
                 assert all(statement in printed for statement in statements) or changes.exists()
+
+    @rule()
+    def make_the_quarterly_report(self):
+        quarter, officer = Quarter.of(self.creditor.date_at(self.lender.now)), self.lender.officer
+        report = order_report(creditor=self.creditor, quarter=quarter, by=officer, now=self.lender.now)
+        tasks.run_next(self.creditor.quarterly_reports.all(), make_report, lambda: self.lender.now)
+        page = self.page(f"/admin/sample/reports/{report.pk}/")
+        assert "What needs attention" in page
+        assert not list(reading.people_in(page.encode("latin-1"), self.expected))
 
     @rule(command=st.sampled_from(["export", "evidence", "replay"]))
     def run_a_command(self, command):
