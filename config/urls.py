@@ -4,6 +4,9 @@ from django.views.generic import RedirectView
 
 from notices.workbench.invitation import invitation
 
+handler400 = "notices.operations.error_pages.bad_request"
+handler500 = "notices.operations.error_pages.server_error"
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("letter/", include("notices.portal.urls")),

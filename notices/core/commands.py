@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
 
+from notices.core import disk
 from notices.core.errors import Refused
 from notices.core.installation import check_ready
 from scoring.errors import InputError, ModelError
@@ -20,6 +22,7 @@ T = TypeVar("T")
 
 # The errors that are the user's to fix, and so are shown without a traceback.
 USER_ERRORS = (Refused, PermissionDenied, ModelError, InputError, TableError)
+NOT_PERMITTED = "42501"  # Postgres's code for a right that its user lacks
 
 
 class Command(BaseCommand):
@@ -39,8 +42,15 @@ class Command(BaseCommand):
             if self.needs_installation:
                 check_ready()
             return super().execute(*args, **options)
-        except (*USER_ERRORS, OSError) as error:
-            raise CommandError(error) from error
+        except Exception as error:
+            if disk.is_full(error):
+                advice = "What was already saved is safe. Free some space, and run this again."
+                raise CommandError(f"{disk.FULL} {advice} ({error})") from error
+            if isinstance(error, (*USER_ERRORS, OSError)):
+                raise CommandError(error) from error
+            if isinstance(error, OperationalError) or NOT_PERMITTED in disk.error_codes(error):
+                raise CommandError(f"The database refused: {error}") from error
+            raise
 
     @property
     def actor(self) -> str:

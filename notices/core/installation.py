@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
-from notices.core import keys, production
+from notices.core import disk, keys, production
 from notices.core.errors import Refused
 from notices.core.models import Installation
 
@@ -62,7 +62,9 @@ def existing() -> Installation | None:
     try:
         tables = connection.introspection.table_names()
     except OperationalError as error:
-        raise Refused(f"The database cannot be opened: {error}") from error
+        raise Refused(
+            f"The database cannot be opened: {disk.FULL if disk.is_full(error) else error}"
+        ) from error
     if Installation._meta.db_table not in tables:
         return None
     return Installation.objects.only("master_key_id").first()  # later columns may not be migrated yet

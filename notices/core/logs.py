@@ -9,6 +9,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from notices.core import disk
+
 # These put no one's data in a message. Any other library's arguments are kept only if they are numbers.
 DISCREET = ("notices.", "gunicorn.", "celery.worker.consumer", "celery.apps.")
 # Django words these from the request itself. The route and the logger's name say enough.
@@ -38,8 +40,14 @@ class PrivateFormatter(logging.Formatter):
             # An exception's message often quotes the value that caused it, so only its type and place stay.
             frames = traceback.extract_tb(record.exc_info[2])
             line["exception"] = record.exc_info[0].__name__
+            line |= _cause(record.exc_info[1])
             line["trace"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
         return json.dumps(line)
+
+
+def _cause(error: BaseException | None) -> dict[str, str]:
+    codes = list(disk.error_codes(error))
+    return ({"code": codes[-1]} if codes else {}) | ({"cause": disk.FULL} if disk.is_full(error) else {})
 
 
 def _message(record: logging.LogRecord) -> str:

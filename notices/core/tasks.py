@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import DatabaseError, IntegrityError, OperationalError, connections, transaction
 from django.db.models import QuerySet
 
+from notices.core import disk
 from notices.core.background import Clock
 from notices.core.commands import USER_ERRORS
 from notices.core.errors import Refused
@@ -23,7 +24,9 @@ T = TypeVar("T", bound=Task)
 
 MAX_TRIES = 3
 RENEW_SECONDS = LEASE.total_seconds() / 4
-GIVEN_UP = "The worker stopped at this several times. It may need more memory. Its log says more."
+GIVEN_UP = (
+    "The worker stopped at this several times. It may need more memory or disk space. Its log says more."
+)
 UNEXPECTED = "Something went wrong. The worker's log says what."
 
 
@@ -105,11 +108,14 @@ def run_next(queue: QuerySet[T], work: Callable[[TaskRun[T]], object], clock: Cl
             work(run)
         except (LeaseLost, OperationalError, IntegrityError):
             raise  # the database is away or another writer came first, so the task falls due again
-        except USER_ERRORS as error:
-            run._fail(str(error))
-        except Exception:
-            logger.exception("%s %s failed", type(run.task).__name__, run.task.pk)
-            run._fail(UNEXPECTED)
+        except Exception as error:
+            if disk.is_full(error):  # no fault of the task's, so it falls due again
+                raise
+            if isinstance(error, USER_ERRORS):
+                run._fail(str(error))
+            else:
+                logger.exception("%s %s failed", type(run.task).__name__, run.task.pk)
+                run._fail(UNEXPECTED)
         except KeyboardInterrupt:  # the worker was told to stop
             with suppress(LeaseLost):
                 run.requeue()

@@ -46,13 +46,13 @@ def admit_bodies(get_response: Handler) -> Handler:
         if request.method in ("GET", "HEAD", "OPTIONS"):
             return get_response(request)
         if key_is_stale():
-            return _refuse(request, "The server must be restarted", STALE, 503)
+            return refusal(request, "The server must be restarted", STALE, 503)
         length, most = request.headers.get("Content-Length", ""), _most_bytes(request)
         if most and length.isdecimal() and int(length) > most:
             text = f"This may hold at most {filesizeformat(most)}."
             if not request.user.is_authenticated and request.path.startswith("/admin/"):
                 text = "You were signed out. Sign in and send it again."
-            return _refuse(request, "This is too large", text, 413)
+            return refusal(request, "This is too large", text, 413)
         return get_response(request)
 
     return middleware
@@ -71,7 +71,7 @@ def _most_bytes(request: HttpRequest) -> int | None:
     return settings.FILE_UPLOAD_MAX_MEMORY_SIZE if has_files else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
-def _refuse(request: HttpRequest, title: str, text: str, status: int) -> HttpResponse:
+def refusal(request: HttpRequest, title: str, text: str, status: int) -> HttpResponse:
     if request.path.startswith("/api/"):
         return error_response(request, status, text)
     return HttpResponse(render_to_string("refused.html", {"title": title, "text": text}), status=status)

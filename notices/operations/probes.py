@@ -11,6 +11,7 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
 
+from notices.core import disk
 from notices.core.keyring import STALE, key_is_stale
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -23,9 +24,11 @@ def health(request: HttpRequest) -> HttpResponse:
 def ready(request: HttpRequest) -> HttpResponse:
     """Redis is left out: without it work is late, and the site still takes decisions."""
     try:
-        return _say(STALE, 503) if key_is_stale() else _say("ok")
-    except Error:
-        return _say("The database is not answering.", 503)
+        if key_is_stale():
+            return _say(STALE, 503)
+        return _say("ok") if disk.has_room() else _say(disk.FULL, 503)
+    except Error as error:
+        return _say(disk.FULL if disk.is_full(error) else "The database is not answering.", 503)
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from django.db import close_old_connections
 from django.utils import timezone
 
-from notices.core import background, ledger
+from notices.core import background, disk, ledger
 from notices.core.background import Clock, Lane
 from notices.core.keyring import STALE, key_is_stale
 from notices.credit_models.models import ModelMapping
@@ -29,6 +29,8 @@ def work_once(
     handled = 0
     guard = _logging_failure if carry_on else nullcontext
     with guard("Looking for work"):
+        if carry_on and not disk.watch.has_room():
+            return 0
         if key_is_stale():
             raise SystemExit(STALE)
         for job in background.due(clock(), lanes):
@@ -45,6 +47,7 @@ def _logging_failure(what: str) -> Iterator[None]:
         yield
     except Exception:
         logger.exception("%s failed, and will be tried again", what)
+        disk.watch.look_again()
         close_old_connections()
 
 

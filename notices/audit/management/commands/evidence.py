@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from django.utils import timezone
 
 from notices.audit.commands import SearchCommand
 from notices.audit.evidence.writer import export_evidence
+from notices.core.files import written_whole
 
 
 class Command(SearchCommand):
@@ -34,7 +34,7 @@ class Command(SearchCommand):
                 now=timezone.now(),
                 advance=partial(progress.advance, progress.add_task("Writing evidence", total=count)),
             )
-            with open(options["pack"], "wb", opener=partial(os.open, mode=0o600)) as file:
+            with written_whole(options["pack"]) as draft, draft.open("wb") as file:
                 file.writelines(pieces)
         self.stdout.write(
             f"Wrote {count:,} application(s) to {options['pack']}. It holds personal data, unencrypted."

@@ -10,6 +10,7 @@ from notices.audit.commands import SearchCommand
 from notices.audit.hmda import export_hmda
 from notices.audit.population import Row, as_csv
 from notices.core.errors import Refused
+from notices.core.files import written_whole
 
 
 class Command(SearchCommand):
@@ -31,7 +32,7 @@ class Command(SearchCommand):
                 counts.update(rows=1, to_complete=bool(row[-1]))
                 yield row
 
-        with path.open("wb") as file:
+        with written_whole(path, is_private=False) as draft, draft.open("wb") as file:
             file.writelines(
                 as_csv(counted(export_hmda(selection=selection, by=self.actor, now=timezone.now())))
             )

@@ -8,6 +8,7 @@ from django.utils import timezone
 from notices.audit.commands import SearchCommand
 from notices.audit.population import as_csv, check_fits_excel, export_population
 from notices.core.errors import Refused
+from notices.core.files import written_whole
 from scoring.tables import write_xlsx
 
 
@@ -27,7 +28,11 @@ class Command(SearchCommand):
         elif path.suffix.lower() != ".csv":
             raise Refused("Name a file that ends in .csv or .xlsx.")
         count = selection.decisions.count()
-        with self.progress() as progress, path.open("wb") as file:
+        with (
+            self.progress() as progress,
+            written_whole(path, is_private=False) as draft,
+            draft.open("wb") as file,
+        ):
             rows = export_population(
                 selection=selection,
                 by=self.actor,
