@@ -5,12 +5,9 @@ Rows are copied as they are stored, so personal data stays encrypted and every d
 
 import base64
 import json
-import os
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -19,15 +16,17 @@ from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection, models, transaction
+from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from notices.audit.batches import snapshot
 from notices.core import restore_guard, triggers
 from notices.core.errors import Refused
+from notices.core.files import written_whole
 from notices.core.installation import existing
 from notices.core.values import Value
+from notices.operations import bulk_load
 
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE = 100  # a row may hold a PDF or a model
@@ -56,20 +55,18 @@ def back_up(*, to: Path, now: datetime, advance: Advance = lambda rows: None) ->
     """Copy the database as of one moment, while it is in use. The file appears only when it is whole."""
     if to.exists():
         raise Refused(f"{to} exists. A backup never replaces a file.")
-    with tempfile.TemporaryDirectory(dir=to.parent, prefix=".backup-") as folder:
-        draft = Path(folder) / to.name
-        draft.touch(0o600)
-        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive, snapshot():
-            tables = {}
-            for model in _models():
-                with archive.open(_member(model), "w", force_zip64=True) as member:
-                    rows = _write(model, member, advance)
-                tables[model._meta.db_table] = Table(rows=rows, last_id=_last_id(model))
-            manifest = Manifest(made_at=now, migrations=_migrations(), tables=tables)
-            archive.writestr(MANIFEST, manifest.model_dump_json())
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
-        draft.rename(to)
+    with (
+        written_whole(to) as draft,
+        ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        snapshot(),
+    ):
+        tables = {}
+        for model in _models():
+            with archive.open(_member(model), "w", force_zip64=True) as member:
+                rows = _write(model, member, advance)
+            tables[model._meta.db_table] = Table(rows=rows, last_id=_last_id(model))
+        manifest = Manifest(made_at=now, migrations=_migrations(), tables=tables)
+        archive.writestr(MANIFEST, manifest.model_dump_json())
     return manifest
 
 
@@ -83,8 +80,10 @@ def restore(*, source: Path, advance: Advance = lambda rows: None) -> Manifest:
     try:
         with ZipFile(source) as archive:
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
-            _fill(archive, manifest, _make_tables(manifest), advance)
-    except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
+            release = _make_tables(manifest)
+            with connection.constraint_checks_disabled():  # they are checked once, when every row is in
+                _fill(archive, manifest, release, advance)
+    except (BadZipFile, KeyError, ValueError, EOFError, zlib.error, DataError, IntegrityError) as error:
         raise Refused(f"{source} is damaged, or is not a Reasonbook backup. Nothing was restored.") from error
     call_command("migrate", verbosity=0)  # the rows of an earlier release are upgraded like any others
     return manifest
@@ -103,16 +102,18 @@ def _make_tables(manifest: Manifest) -> Apps:
     return executor.migrate(manifest.migrations, plan=plan).apps
 
 
-@transaction.atomic  # foreign keys are checked at the commit, so the tables' order does not matter
+@transaction.atomic
 def _fill(archive: ZipFile, manifest: Manifest, release: Apps, advance: Advance) -> None:
     triggers.lift()
-    for model in _models(release):
-        table = manifest.tables[model._meta.db_table]
-        with archive.open(_member(model)) as member:
-            if _read(model, member, advance) != table.rows:
-                raise ValueError("Rows are missing.")
-        if table.last_id:
-            _set_last_id(model, table.last_id)
+    filled = [model for model in _models(release) if manifest.tables[model._meta.db_table].rows]
+    with bulk_load.indexes_built_last([model._meta.db_table for model in filled]):
+        for model in _models(release):
+            table = manifest.tables[model._meta.db_table]
+            with archive.open(_member(model)) as member:
+                if bulk_load.load(model, member, advance) != table.rows:
+                    raise ValueError("Rows are missing.")
+            if table.last_id:
+                _set_last_id(model, table.last_id)
     release.get_model("core", "Installation").objects.update(place=restore_guard.NOWHERE)
     connection.check_constraints()  # Postgres adds no trigger to a table whose checks are pending
     triggers.install()
@@ -149,30 +150,6 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return value.isoformat() if isinstance(value, date) else str(value)
-
-
-def _read(model: type[models.Model], member: IO[bytes], advance: Advance) -> int:
-    """Plain INSERTs, because saving a model would stamp its automatic dates afresh."""
-    fields, quote = model._meta.concrete_fields, connection.ops.quote_name
-    columns = ", ".join(quote(str(field.column)) for field in fields)
-    insert = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    )
-    count = 0
-    with connection.cursor() as cursor:
-        while rows := [json.loads(line) for line in islice(member, ROWS_AT_ONCE)]:
-            cursor.executemany(
-                insert, [[_stored(field, row[field.attname]) for field in fields] for row in rows]
-            )
-            count += len(rows)
-            advance(len(rows))
-    return count
-
-
-def _stored(field: "models.Field[Any, Any]", value: Any) -> Any:
-    if value is None and isinstance(field, models.JSONField) and not field.null:
-        return field.get_db_prep_value(None, connection)  # JSON's null, not SQL's
-    return field.get_db_prep_save(field.to_python(value), connection)
 
 
 def _last_id(model: type[models.Model]) -> int | None:
