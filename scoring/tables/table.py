@@ -1,6 +1,7 @@
 """Opens a file as a Table, and reads its cells as numbers and dates."""
 
 import datetime as dt
+import io
 import math
 import re
 from collections import defaultdict
@@ -15,7 +16,7 @@ from scoring.tables.conventions import Conventions, survey
 from scoring.tables.grid import Grid
 from scoring.tables.json_lines import JsonLines
 from scoring.tables.spellings import date_readings, is_blank, number_readings
-from scoring.tables.text import TextFile, open_bytes
+from scoring.tables.text import Source, TextFile, open_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +33,7 @@ _SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
 def read(
-    source: Path | bytes,
+    source: Source,
     *,
     name: str = "",
     expect: Collection[str] = (),
@@ -41,8 +42,9 @@ def read(
 ) -> "Table":
     """Open CSV, Excel or JSON Lines. `expect` holds some column names, by which the header is recognised."""
     try:
-        size = len(source) if isinstance(source, bytes) else source.stat().st_size
         with open_bytes(source) as file:
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
             signature = file.read(4)
             if signature in _WORKBOOKS:
                 from scoring.tables.workbook import read_workbook
@@ -59,7 +61,7 @@ def read(
         raise TableError("The file is empty.")
     if re.match(r"\[\s*(\{|$)", first):
         raise TableError("This is one JSON list. Write one object on each line, with no list around them.")
-    suffixes = Path(name or ("" if isinstance(source, bytes) else source)).suffixes
+    suffixes = Path(name or (source if isinstance(source, Path) else "")).suffixes
     if first.startswith("{") or {".jsonl", ".ndjson"} & {suffix.lower() for suffix in suffixes[-2:]}:
         return Table(JsonLines(text), day_first, decimal_comma, encoding=text.encoding, writes_points=True)
     separator = delimited.find_separator(text)

@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse
@@ -14,6 +14,8 @@ from typing import IO, cast
 from scoring.tables import limits
 from scoring.tables.cells import TableError
 
+Source = Path | bytes | Callable[[], IO[bytes]]  # a function opens the file afresh each time
+
 # What US lenders' systems write. Among all code pages, one accented name is too little to choose by.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 _WINDOWS = "Windows-1252"
@@ -21,8 +23,10 @@ _WINDOWS = "Windows-1252"
 UNREADABLE = "This line is not in the encoding of the rest of the file. Export the whole file again as UTF-8."
 
 
-def open_bytes(source: Path | bytes) -> IO[bytes]:
-    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+def open_bytes(source: Source) -> IO[bytes]:
+    if isinstance(source, Path):
+        return source.open("rb")
+    return io.BytesIO(source) if isinstance(source, bytes) else source()
 
 
 def is_readable(text: str) -> bool:
@@ -35,7 +39,7 @@ def is_readable(text: str) -> bool:
 
 
 class TextFile:
-    def __init__(self, source: Path | bytes, *, size: int, gzipped: bool) -> None:
+    def __init__(self, source: Source, *, size: int, gzipped: bool) -> None:
         self._source = source
         self._gzipped = gzipped
         if gzipped:

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from django.core.exceptions import PermissionDenied
 
@@ -6,15 +8,15 @@ from notices.core.errors import Refused
 from notices.core.models.encryption import Purged
 from notices.decisions import jobs
 from notices.decisions.ingest import store
-from notices.decisions.ingest.uploads import column_matches, upload_actions
-from notices.decisions.models import Decision, ImportProfile, RefusedRow, Upload, UploadContent
+from notices.decisions.ingest.uploads import column_matches, stored_file, upload_actions
+from notices.decisions.models import Decision, ImportProfile, RefusedRow, Upload, UploadPart
 from tests.helpers.lender import NOW
 from tests.helpers.uploads import THEIRS, checked, fresh, receive, stored
 
 
 def test_nothing_is_stored_before_a_dry_run_or_by_it(lender):
     upload = receive(lender)
-    assert b"Avery" not in bytes(UploadContent.objects.get().sealed)
+    assert b"Avery" not in bytes(UploadPart.objects.get().sealed)
     with pytest.raises(Refused, match="cannot be done now"):
         stored(lender, upload)
     upload = checked(lender, upload)
@@ -32,7 +34,7 @@ def test_once_stored_the_file_is_unreadable_and_its_refused_rows_wait(lender):
         assert (upload.state, upload.counts) == ("done", expected)
         assert [row.refusal.cells["name"] for row in upload_actions.refusals(upload)] == ["Blake Sample"]
     assert set(Decision.objects.values_list("mode", flat=True)) == {"history"}
-    assert not UploadContent.objects.exists()
+    assert not UploadPart.objects.exists()
     with pytest.raises(Purged):
         _ = upload.refusals.get().refusal
 
@@ -104,3 +106,16 @@ def test_a_forgotten_upload_is_destroyed(lender):
 def test_an_approver_cannot_store_an_upload(lender):
     with pytest.raises(PermissionDenied):
         upload_actions.store(upload=checked(lender, receive(lender)), seen="", by=lender.approver, now=NOW)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_file_that_is_kept_in_many_parts_is_read_whole(lender, monkeypatch, pack):
+    monkeypatch.setattr(stored_file, "PART_BYTES", 50)
+    content = pack(b"reference,outcome\n" + b"".join(b"A-%d,approved\n" % n for n in range(40)))
+    who = {"by": lender.officer, "now": lender.now}
+    upload = upload_actions.receive(content=content, name="a.csv", creditor=lender.creditor, **who)
+    assert upload.parts.count() > 2
+    assert stored_file.open_file(upload).read() == content
+    upload_actions.check(upload=upload, mode="live", **who)
+    lender.work()
+    assert Upload.objects.get().counts == {"stored": 40}

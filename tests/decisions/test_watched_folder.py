@@ -83,7 +83,7 @@ def test_a_file_that_cannot_be_read_is_kept_encrypted_and_raises_an_alert(lender
     (folder / "a.csv").write_text(content)
     look(lender)
     upload = Attention(lender.creditor, lender.now).stopped_files().get()
-    assert upload.key.decrypt(upload.content.sealed).decode() == content
+    assert upload.key.decrypt(upload.parts.get().sealed).decode() == content
     assert [json.loads(path.read_text())["state"] for path in folder.iterdir()] == ["failed"]
 
 

@@ -69,5 +69,5 @@ def test_the_same_search_finds_the_applicant_with_encryption_off(db, smtp, monke
     monkeypatch.setattr(DataKey, "encrypt", lambda key, plain: plain)
     monkeypatch.setattr(DataKey, "decrypt", lambda key, sealed: bytes(sealed))
     a_days_work(Lender.made_live(), smtp, monkeypatch)
-    tables = {"decisions.contact", "decisions.refusedrow", "decisions.uploadcontent", "letters.issuedletter"}
+    tables = {"decisions.contact", "decisions.refusedrow", "decisions.uploadpart", "letters.issuedletter"}
     assert tables <= leaking_tables()

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
@@ -42,6 +41,7 @@ from notices.decisions.schema import Submission, day_of, plain_word
 from notices.lenders.models import Creditor
 from scoring import tables
 from scoring.tables.cells import NO_VALUE
+from scoring.tables.text import Source
 
 # Until a model is registered nobody knows its inputs, so spare columns are kept for it, except these.
 NEVER_KEPT = re.compile(
@@ -60,7 +60,7 @@ class DecisionsFile:
 
     def __init__(
         self,
-        source: Path | bytes,
+        source: Source,
         *,
         creditor: Creditor,
         name: str = "",

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from pathlib import Path
 
 from django.db import transaction
 from django.utils.text import slugify
@@ -16,6 +15,7 @@ from notices.decisions.ingest.columns import ERRORS_COLUMN, is_ours
 from notices.decisions.models import Feed, ImportProfile
 from notices.lenders.models import Creditor
 from scoring import tables
+from scoring.tables.text import Source
 
 
 def in_use(creditor: Creditor, now: datetime) -> dict[str, ImportProfile]:
@@ -37,7 +37,7 @@ def named(name: str, creditor: Creditor, now: datetime) -> ImportProfile:
 
 
 def open_table(
-    source: Path | bytes, name: str, creditor: Creditor, profile: ImportProfile | None, now: datetime
+    source: Source, name: str, creditor: Creditor, profile: ImportProfile | None, now: datetime
 ) -> tuple[tables.Table, ImportProfile]:
     """The table, with `profile` or else the one that fits it. Where none applies, the profile is blank."""
     candidates = [profile] if profile else list(in_use(creditor, now).values())

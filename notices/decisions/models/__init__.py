@@ -4,7 +4,7 @@ from notices.decisions.models.import_profile import Feed, ImportProfile
 from notices.decisions.models.reasons import CitedReason, Override, ReasonSet
 from notices.decisions.models.requests import ApplicantRequest, RequestAnswer, WrittenAnswer
 from notices.decisions.models.second_review import SecondReview
-from notices.decisions.models.upload import Upload, UploadContent, UploadRefusal
+from notices.decisions.models.upload import Upload, UploadPart, UploadRefusal
 
 __all__ = [
     "Applicant",
@@ -22,7 +22,7 @@ __all__ = [
     "RequestAnswer",
     "SecondReview",
     "Upload",
-    "UploadContent",
+    "UploadPart",
     "UploadRefusal",
     "WrittenAnswer",
 ]

@@ -114,14 +114,18 @@ class Upload(Task, Encrypted):
         return hashlib.sha256(self.sealed).hexdigest()
 
 
-class UploadContent(models.Model):
-    """The encrypted file, apart from its Upload so that no list or progress report loads it."""
+class UploadPart(models.Model):
+    """A piece of the encrypted file. In pieces, a worker can read a file without holding all of it."""
 
-    upload = models.OneToOneField(Upload, models.CASCADE, primary_key=True, related_name="content")
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts", db_index=False)
+    start = models.PositiveIntegerField()  # the place of its first byte in the file
     sealed = models.BinaryField()
 
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["upload", "start"], name="one_part_per_place")]
+
     def __str__(self) -> str:
-        return f"Content of upload {self.pk}"
+        return f"Part of upload {self.upload_id}"
 
 
 class UploadRefusal(Encrypted):

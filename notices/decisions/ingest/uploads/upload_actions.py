@@ -18,9 +18,9 @@ from notices.core.rights import Right, require
 from notices.decisions.ingest import profiles
 from notices.decisions.ingest.columns import input_keys
 from notices.decisions.ingest.header import Header, check_names
-from notices.decisions.ingest.uploads import column_matches
+from notices.decisions.ingest.uploads import column_matches, stored_file
 from notices.decisions.ingest.uploads.upload_profile import ProfileStatus, content_of, draft_of
-from notices.decisions.models import Feed, ImportProfile, RefusedRow, Upload, UploadContent, UploadRefusal
+from notices.decisions.models import Feed, ImportProfile, RefusedRow, Upload, UploadRefusal
 from notices.decisions.models.upload import FileReading
 from notices.lenders.models import Creditor
 from scoring import tables
@@ -103,7 +103,7 @@ def _keep(upload: Upload, reading: FileReading, content: bytes | None, now: date
     upload.size = None if content is None else len(content)
     upload.encrypt(reading).save()
     if content is not None:
-        UploadContent.objects.create(upload=upload, sealed=upload.key.encrypt(content))
+        stored_file.save(upload, content)
     ledger.log("upload.received", upload, by=upload.actor, now=now, bytes=upload.size)
 
 
@@ -216,7 +216,7 @@ def discard_forgotten(*, now: datetime) -> int:
 def close(upload: Upload, state: State, *, by: ledger.Actor, now: datetime) -> None:
     upload.state, upload.due_at, upload.lease = state, None, None
     upload.save()
-    UploadContent.objects.filter(upload=upload).delete()
+    upload.parts.all().delete()
     DataKey.objects.filter(pk=upload.key_id).update(wrapped=None, destroyed_at=now)
     ledger.log(f"upload.{state}", upload, by=by, now=now, **upload.counts)
     nudge()  # its notices have waited for the end of the file

@@ -6,6 +6,7 @@ A batch of rows and the count of rows done commit together, so another worker ca
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from itertools import islice, tee
 
 from notices.core import ledger
@@ -13,9 +14,10 @@ from notices.core.tasks import TaskRun
 from notices.decisions.ingest import refusal_matching, store
 from notices.decisions.ingest.files import DecisionsFile
 from notices.decisions.ingest.rows import Incoming, Receipt
+from notices.decisions.ingest.uploads import stored_file
 from notices.decisions.ingest.uploads.upload_actions import close
 from notices.decisions.ingest.uploads.upload_profile import draft_of
-from notices.decisions.models import Upload, UploadContent, UploadRefusal
+from notices.decisions.models import Upload, UploadRefusal
 from notices.decisions.models.decision import Refusal
 from notices.decisions.models.upload import UnknownWord
 from notices.decisions.outcomes import ADVERSE, Mode, Outcome
@@ -50,7 +52,7 @@ class _Importer:
     def _file(self) -> DecisionsFile:
         upload, reading = self.upload, self.upload.reading
         return DecisionsFile(
-            upload.key.decrypt(memoryview(UploadContent.objects.get(upload=upload.pk).sealed)),
+            partial(stored_file.open_file, upload),
             creditor=upload.creditor,
             name=upload.name,
             profile=draft_of(upload),
