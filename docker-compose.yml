@@ -2,8 +2,7 @@
 name: reasonbook
 
 x-reasonbook: &reasonbook
-  build: .
-  image: reasonbook:local
+  build: . # with no `image`, each service tags its own, so that parallel builds cannot collide
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -73,6 +72,13 @@ services:
     image: axllent/mailpit
     profiles: [mail]
     network_mode: service:worker
+
+  # The site sends invitations itself, so this passes the same loopback port on to the catcher.
+  mail-from-web:
+    image: alpine/socat
+    profiles: [mail]
+    network_mode: service:web
+    command: ["TCP-LISTEN:1025,bind=127.0.0.1,fork,reuseaddr", "TCP:worker:1025"]
 
 volumes:
   data:

@@ -38,6 +38,15 @@ def test_no_secret_has_a_default(pytestconfig, missing):
     assert missing in done.stderr
 
 
+def test_no_two_services_build_one_tag_and_all_that_send_email_reach_the_catcher(pytestconfig):
+    defined = json.loads(read_compose(pytestconfig.rootpath, SECRETS).stdout)["services"].values()
+    assert not [each["image"] for each in defined if "build" in each and "image" in each]
+    assert {each["network_mode"] for each in defined if each.get("profiles")} == {
+        "service:web",
+        "service:worker",
+    }
+
+
 @pytest.mark.skipif(not services.are_installed(), reason="needs Postgres's initdb and redis-server")
 def test_the_files_own_commands_start_and_pass_their_health_checks(pytestconfig, tmp_path):
     defined = json.loads(read_compose(pytestconfig.rootpath, SECRETS).stdout)["services"]
