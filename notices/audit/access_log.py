@@ -4,6 +4,7 @@ import json
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from notices.audit.batches import snapshot
 from notices.core import access, id_sets
 from notices.core.models import Event
 from notices.core.models.ledger import ACCESS
@@ -26,11 +27,12 @@ def access_events(creditor: Creditor, reference: str = "") -> QuerySet[Event]:
         return events
     recorded = dict(applications_named(creditor, reference).values_list("pk", "recorded_at"))
     bulk = events.filter(application_id=None)
-    named = [
-        pk
-        for pk, data in bulk.filter(NAMES_APPLICATIONS).values_list("pk", "data").iterator(chunk_size=100)
-        if id_sets.among(json.loads(data)["applications"], recorded)
-    ]
+    with snapshot():
+        named = [
+            pk
+            for pk, data in bulk.filter(NAMES_APPLICATIONS).values_list("pk", "data").iterator(chunk_size=100)
+            if id_sets.among(json.loads(data)["applications"], recorded)
+        ]
     # A run's own rows say who was in it: a letter that was taken out before a download is not in that file.
     printed = PrintItem.objects.filter(notice__application__in=recorded, run=OuterRef("subject_id"))
     in_file = printed.filter(Q(pulled_at=None) | Q(pulled_at__gt=OuterRef("at")))

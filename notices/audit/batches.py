@@ -14,7 +14,8 @@ def key_batches(rows: QuerySet[Any], size: int = 200) -> Iterator[list[int]]:
 
     They are read once, at 8 bytes each: asked for batch by batch, SQLite may sort all of them every time.
     """
-    keys = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+    with snapshot():
+        keys = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
     for start in range(0, len(keys), size):
         yield keys[start : start + size].tolist()
 
@@ -22,7 +23,7 @@ def key_batches(rows: QuerySet[Any], size: int = 200) -> Iterator[list[int]]:
 @contextmanager
 def snapshot() -> Iterator[None]:
     """See the database as of one moment, without making any writer wait."""
-    if connection.in_atomic_block:
+    if connection.in_atomic_block or getattr(connection.connection, "in_transaction", False):
         yield
     elif connection.vendor == "postgresql":
         with transaction.atomic():

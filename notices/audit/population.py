@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 
+from notices.audit.batches import snapshot
 from notices.audit.listing import ListedDecision, ListedNotice, listed
 from notices.audit.search import Decisions, Selection
 from notices.core import access, ledger
@@ -59,9 +60,10 @@ def log_export(
     require(by, Right.EXPORT, selection.creditor.pk)
     # Chosen once, so that the file holds nobody whom the access log does not name.
     keys, owners = array("q"), array("q")
-    for key, owner in selection.decisions.order_by("pk").values_list("pk", "application").iterator():
-        keys.append(key)
-        owners.append(owner)
+    with snapshot():
+        for key, owner in selection.decisions.order_by("pk").values_list("pk", "application").iterator():
+            keys.append(key)
+            owners.append(owner)
     whose = access.of_applications(owners)
     ledger.log(
         "decisions.exported",

@@ -16,6 +16,7 @@ from django.db.models.lookups import Exact
 
 from notices import law
 from notices.audit import stated_codes
+from notices.audit.batches import snapshot
 from notices.core import access, ledger
 from notices.core.errors import Refused
 from notices.core.keys import master_key
@@ -257,7 +258,8 @@ def _draw(decisions: Decisions, size: int, seed: str) -> Decisions:
     if not seed:
         raise Refused("Give a seed: any word or number, which draws the same sample again.")
     names = decisions.values_list("pk", "application__reference", "label").iterator()
-    drawn = heapq.nsmallest(
-        size, names, key=lambda row: hashlib.sha256(f"{seed}\n{row[1]}\n{row[2]}".encode()).digest()
-    )
+    with snapshot():
+        drawn = heapq.nsmallest(
+            size, names, key=lambda row: hashlib.sha256(f"{seed}\n{row[1]}\n{row[2]}".encode()).digest()
+        )
     return Decision.objects.filter(pk__in=[row[0] for row in drawn])

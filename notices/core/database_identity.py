@@ -6,10 +6,19 @@ from django.db import connection
 
 # The cluster; its timeline, which recovery from an archive or a promotion changes and a crash does not;
 # the database; and one table, which restoring a dump over the same database makes afresh.
+# The timeline comes from the control file, because Aurora refuses the functions that ask the log itself.
+# Until the first checkpoint after a recovery, only the recovery's end names the new one.
 POSTGRES = """
-    SELECT system_identifier, left(pg_walfile_name(pg_current_wal_lsn()), 8),
+    SELECT system_identifier, upper(lpad(to_hex(greatest(timeline_id, min_recovery_end_timeline)), 8, '0')),
         (SELECT oid FROM pg_database WHERE datname = current_database()), 'core_installation'::regclass::oid
-    FROM pg_control_system()"""
+    FROM pg_control_system(), pg_control_checkpoint(), pg_control_recovery()"""
+
+
+def session() -> str:
+    """SQL that names the server's process that answers a query."""
+    return (
+        "concat(pg_postmaster_start_time(), pg_backend_pid())" if connection.vendor == "postgresql" else "''"
+    )
 
 
 def here() -> str:

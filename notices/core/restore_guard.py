@@ -3,15 +3,13 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from uuid import uuid4
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import QuerySet
 
 from notices.core import database_identity
+from notices.core.files import written_whole
 from notices.core.models import Checkpoint, Installation
-from notices.core.queries import compiled
 
 NOWHERE = "unreconciled"
 PAUSED = (
@@ -21,22 +19,21 @@ PAUSED = (
 
 
 def is_paused() -> bool:
-    installation = next(iter(_installation()), None)
-    if installation is None:
+    with connection.cursor() as cursor:  # plain SQL, since every email and page asks
+        cursor.execute(f"SELECT uuid, place, {database_identity.session()} FROM core_installation")
+        found = cursor.fetchone()
+    if found is None:
         return False
-    # Swapping a database ends its connections, so one look for each connection is enough.
-    seen = (connection.connection, installation.uuid, installation.place)
-    if vars(connection).get("found_in_place") == seen:
-        return False
-    if installation.place != database_identity.here() or _was_rolled_back(installation):
-        return True
-    vars(connection)["found_in_place"] = seen
+    # Swapping a database ends its sessions, so one look in each is enough. Behind a pooler, one connection
+    # of ours meets many sessions, and outlasts them.
+    if vars(connection).get("looked_through") is not connection.connection:
+        vars(connection).update(looked_through=connection.connection, found_in_place=set())
+    if found not in vars(connection)["found_in_place"]:
+        installation = Installation.objects.only("uuid", "place", "placed_at").get()
+        if installation.place != database_identity.here() or _was_rolled_back(installation):
+            return True
+        vars(connection)["found_in_place"].add(found)
     return False
-
-
-@compiled
-def _installation() -> QuerySet[Installation]:
-    return Installation.objects.only("uuid", "place", "placed_at")
 
 
 def pause() -> None:
@@ -55,10 +52,9 @@ def keep_rollback_in_view(installation: Installation) -> None:
 
 def mark_progress(installation: Installation, checkpoint: Checkpoint) -> None:
     """Note in the data folder how far the ledger got. An old copy put back in the same place falls short."""
-    with suppress(OSError):  # a worker may have no data folder that it can write to
-        draft = settings.REASONBOOK_HOME / f".{uuid4()}"
+    # A worker may have no data folder that it can write to.
+    with suppress(OSError), written_whole(_mark(installation), is_private=False) as draft:
         draft.write_text(str(checkpoint.number))
-        draft.replace(_mark(installation))
 
 
 def _mark(installation: Installation) -> Path:

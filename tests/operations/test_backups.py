@@ -93,6 +93,18 @@ def test_a_postgres_database_keeps_its_place_and_a_clone_of_it_does_not(empty_po
         assert clone.execute(database_identity.POSTGRES).fetchone() != before
 
 
+def test_a_postgres_database_is_known_without_the_functions_that_aurora_refuses(lender):
+    if connection.vendor != "postgresql":
+        pytest.skip("needs Postgres, named by DATABASE_URL")
+    with connection.cursor() as cursor:  # the test's transaction undoes all of this
+        cursor.execute("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
+        [timeline] = cursor.fetchone()
+        cursor.execute("REVOKE EXECUTE ON FUNCTION pg_current_wal_lsn, pg_walfile_name FROM PUBLIC")
+        cursor.execute("SET LOCAL ROLE pg_read_all_data")
+        assert database_identity.here().split()[1] == timeline
+        cursor.execute("SET LOCAL ROLE NONE")
+
+
 def test_a_damaged_backup_is_refused_and_a_copied_file_is_paused(tmp_path):
     site = Processes(tmp_path)
     site.run("setup")
