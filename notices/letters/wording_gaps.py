@@ -6,6 +6,7 @@ from datetime import datetime
 
 from notices.core.errors import Hold
 from notices.core.holds import HoldCause
+from notices.core.masking import lifted
 from notices.core.models import Proposal, stored_name
 from notices.credit_models.models import ModelMapping
 from notices.decisions.models import CitedReason
@@ -36,6 +37,7 @@ def needed(creditor: Creditor, languages: Collection[str], now: datetime) -> lis
     return [rulebook.reasons[code] for code in codes if code in lacking]
 
 
+@lifted()  # it gives away the names of reasons, and nothing of any applicant
 def _held(rulebook: Rulebook) -> set[str]:
     held = NoticeStatus.objects.filter(
         creditor=rulebook.creditor, state=State.HELD, cause=HoldCause.MISSING_WORDING

@@ -56,5 +56,5 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if account.is_valid():
         with refusals(account):
             people.accept(token=token, user=account.save(commit=False), now=timezone.now())
-            return perform_login(request, account.instance)  # type: ignore[no-any-return]
+            return perform_login(request, account.instance)
     return show(invitation=found, form=account)

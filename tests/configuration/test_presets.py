@@ -99,6 +99,8 @@ def test_one_approval_goes_live_and_another_reason_is_held_until_one_more_click(
     new.work()
     assert list(NoticeStatus.objects.values_list("cause", flat=True)) == ["missing_wording"] * 2
     assert new.page.url("starter_wording") in new.page.get("home").text
+    auditor = Visitor(new.user("auditor"), new.creditor)
+    assert "need 3 more" in text(auditor.get("setup"))
     offers = [row["offer"] for row in new.page.get("starter_wording").context["rows"]]
     assert {offer.reason.code for offer in offers} == {"overdrafts", "savings", "missing_tax_returns"}
     new.page.post("starter_wording", reason=[f"{offer.reason.code}:{offer.fingerprint}" for offer in offers])

@@ -121,7 +121,8 @@ def preset_facts(request: Visit) -> HttpResponse:
         return redirect(link(request, "setup"))
     preset, initial = _start(request)
     form = FactsForm(posted(request), preset=preset, initial=initial)
-    is_valid, acting = form.is_valid(), {"by": request.user, "now": request.now}
+    is_valid = form.is_valid()  # first, because the letter shows the answers that are valid so far
+    acting: dict[str, Any] = {"by": request.user, "now": request.now}
     context = {"form": form, "preset": preset, **_letter(request, preset, form.answers())}
     context["agencies"] = agencies_of(form["creditor_type"].value(), request)
     if "HX-Request" in request.headers:
@@ -202,7 +203,7 @@ def _start(request: Visit) -> tuple[Preset, dict[str, Any]]:
     """The preset that the address names, and the answers of the open draft or else that preset's."""
     found, known = open_draft(request), presets.presets()
     preset = known.get(request.GET.get("preset", "")) or (found[2] if found else known["bank"])
-    initial = {
+    initial: dict[str, Any] = {
         "legal_name": request.creditor.name,
         "products": [code for code, product in preset.products.items() if product.usual],
         "bureaus": list(nationwide_bureaus()),
