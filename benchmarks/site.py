@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.helpers.services import Site, private_services
 
 
 @contextmanager
-def private_site(*, with_redis: bool = True) -> Iterator[Site]:
+def private_site(*, with_redis: bool = True, postgres_in: Path | None = None) -> Iterator[Site]:
     """Start the services, point this process and its children at them, and set Reasonbook up."""
-    with private_services(with_redis=with_redis) as site:
+    with private_services(with_redis=with_redis, postgres_in=postgres_in) as site:
         os.environ.update(
             DJANGO_SETTINGS_MODULE="config.settings",
             REASONBOOK_HOME=str(site.folder / "home"),

@@ -67,8 +67,8 @@ class MailServer:
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.raw: list[tuple[str, bytes]] = []
-        self.keeps_copies = True
         self.seconds_per_message = 0.0
+        self.keeps_copies, self.keeps_links = True, False
 
     def start(self) -> None:
         self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=60)
@@ -79,7 +79,8 @@ class MailServer:
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
         await asyncio.sleep(self.seconds_per_message)
-        if self.keeps_copies and b"application/pdf" in envelope.content:  # the rest are the officers' alerts
+        mark = b"X-Original-Message-ID" if self.keeps_links else b"application/pdf"
+        if self.keeps_copies and mark in envelope.content:  # the rest are the officers' alerts
             self.raw.append((envelope.rcpt_tos[0], envelope.content))
         return "250 OK"
 
@@ -105,7 +106,7 @@ def program(name: str) -> str:
 
 
 @contextmanager
-def private_services(*, with_redis: bool = True) -> Iterator[Site]:
+def private_services(*, with_redis: bool = True, postgres_in: Path | None = None) -> Iterator[Site]:
     if not are_installed():
         raise SystemExit(
             "This needs Postgres's initdb and redis-server. Install postgresql and redis-server."
@@ -113,7 +114,7 @@ def private_services(*, with_redis: bool = True) -> Iterator[Site]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="reasonbook-")))
         folder.chmod(0o755)
-        postgres, mail, redis_port = Postgres(folder / "postgres"), MailServer(), free_port()
+        postgres, mail, redis_port = Postgres((postgres_in or folder) / "postgres"), MailServer(), free_port()
         postgres.start()
         stack.callback(postgres.crash)
         mail.start()
