@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from benchmarks.costs import ROOT
 from benchmarks.site import private_site
 
-# Each of these gets a new Postgres and mail server. All but `million` get the demo's bank too.
+# Each of these gets a new Postgres and mail server. All but `million` and `restore` get the demo's bank too.
 ON_A_SITE = {
     "job": "whole_job:against_plain_script",
     "workers": "whole_job:two_workers",
@@ -17,6 +17,8 @@ ON_A_SITE = {
     "growth": "growth:ten_times_the_rows",
     "million": "million:against_ten_thousand",
     "urgent": "urgent:behind_each_load",
+    "restore": "restore:against_backup",
+    "wide": "wide_file:against_ingest",
 }
 ALONE = {"post": "single_post", "start-up": "start_up", "attribution": "attribution"}
 
@@ -28,7 +30,7 @@ def run_part(part: str) -> None:
     with private_site(with_redis=False) as site:
         from benchmarks.workload import Workload
 
-        bank = [] if part == "million" else [Workload()]
+        bank = [] if part in ("million", "restore") else [Workload()]
         resolve_name(f"benchmarks.{ON_A_SITE[part]}")(site, *bank)
 
 

@@ -6,13 +6,13 @@ from django.db import connection
 
 from benchmarks.costs import at_most, heading, reasonbook, row, run
 from benchmarks.history import History
-from benchmarks.workload import Workload
 from notices.operations.backups import MANIFEST, Manifest
+from tests.helpers.lender import Lender
 from tests.helpers.services import Site
 
 
-def against_backup(site: Site, workload: Workload, *, decisions: int = 25_000) -> None:
-    History(site, workload).grow_to(decisions)
+def against_backup(site: Site, *, decisions: int = 25_000) -> None:
+    History(Lender.made_live()).grow_to(decisions)
     with connection.cursor() as cursor:
         cursor.execute("CREATE DATABASE restored")
     first, second = site.folder / "postgres.zip", site.folder / "sqlite.zip"
