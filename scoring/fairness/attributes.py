@@ -69,8 +69,8 @@ def _coverage(basis: pd.Series) -> Section:
 def _assumptions(attribute: str, estimator: Estimator, settings: GroupSettings) -> Section:
     if estimator.uses_areas:
         assumed = (
-            "among people of one group in one ZIP code, those with a more telling name fare no better or "
-            "worse than the rest. Third, the gap between neighbours is much the same from place to place."
+            "among people of one group in one ZIP code, the name itself has no bearing on the outcome. "
+            "Third, the gap between neighbours is much the same from place to place."
         )
     else:
         assumed = (

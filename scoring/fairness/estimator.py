@@ -112,12 +112,18 @@ class Estimator:
             influence, spread = self._influence(deviations), deviations.std(axis=0)
             covariance = influence.T @ influence + self._held_back * np.outer(spread, spread)
             covariance /= np.outer(count, count)
-        count, size, mean, uncorrected = (
-            pd.Series(figures, groups).where(is_shown) for figures in (count, size, mean, uncorrected)
-        )
         covariance[~np.outer(is_shown, is_shown)] = np.nan
+
+        def shown(figures: np.ndarray) -> pd.Series:
+            return pd.Series(figures, groups).where(is_shown)
+
         return Means(
-            count, size, mean, uncorrected, pd.DataFrame(covariance, groups, groups), self.is_estimated
+            shown(count),
+            shown(size),
+            shown(mean),
+            shown(uncorrected),
+            pd.DataFrame(covariance, groups, groups),
+            self.is_estimated,
         )
 
     def _influence(self, deviations: np.ndarray) -> np.ndarray:

@@ -18,10 +18,13 @@ APR, POINTS = "{:.2f}%", "{:+z.2f}"
 
 
 def interval_text(low: pd.Series, high: pd.Series, style: str) -> list[str]:
-    return [
-        NO_FIGURE if pd.isna(a) else f"{style.format(a)} to {style.format(b)}"
-        for a, b in zip(low, high, strict=True)
-    ]
+    def text(a: float, b: float) -> str:
+        if pd.isna(a):
+            return NO_FIGURE
+        # A ratio has no upper limit if the control's corrected rate may be zero.
+        return f"{style.format(a)} or more" if np.isinf(b) else f"{style.format(a)} to {style.format(b)}"
+
+    return [text(a, b) for a, b in zip(low, high, strict=True)]
 
 
 def suppression_note(estimator: Estimator, settings: GroupSettings) -> str:

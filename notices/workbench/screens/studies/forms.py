@@ -156,7 +156,10 @@ class GroupsForm(StudyForm):
         required=False,
         help_text="From each primary applicant's surname and ZIP code. No applicant's estimate is stored.",
     )
-    control_groups = Names("Control groups", "Like race=White, sex=Male. Otherwise each attribute's largest.")
+    control_groups = Names(
+        "Control groups",
+        "Like race=White, sex=Male, or for BISG estimated race=White. Otherwise each attribute's largest.",
+    )
     smallest_group = forms.IntegerField(help_text="No figure is shown for fewer applicants.")
     review_ratio = forms.FloatField(help_text="An approval ratio under this prompts a review.")
     confidence = forms.FloatField(label="Confidence of the intervals")
@@ -175,7 +178,10 @@ class GroupsForm(StudyForm):
 
 class FairLendingForm(GroupsForm):
     kind = Study.Kind.FAIR_LENDING
-    lead = "Compares approvals, APRs, reasons, overrides and lateness by group. It clears nothing."
+    lead = (
+        "Compares approvals, APRs, reasons, overrides and lateness by group. "
+        "Its results are prompts for review, never legal findings."
+    )
     advanced = ("smallest_group", "review_ratio", "confidence", "proxy_auc")
     field_order = ["product", "first_day", "last_day", "model_version"]
 
