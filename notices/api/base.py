@@ -13,12 +13,11 @@ from rest_framework.parsers import JSONParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
 from notices.api import bodies
 from notices.api.errors import ApiError, problem
-from notices.api.keys import count_use, find_key
+from notices.api.keys import use_key
 from notices.api.models import ApiKey, Scope
 from notices.core.errors import Refused
 from notices.core.values import Value, faults
@@ -46,23 +45,22 @@ class Paged(Value):
 
 
 class KeyAuthentication(BaseAuthentication):
+    """It also enforces the key's rate, because one round trip finds the key and counts its use."""
+
     def authenticate(self, request: Request) -> tuple[Any, ApiKey]:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        key = find_key(secret.strip()) if scheme.lower() == "bearer" else None
-        if key is None:
-            raise exceptions.AuthenticationFailed("Send a valid API key as `Authorization: Bearer KEY`.")
-        return None, key
+        if scheme.lower() == "bearer":
+            key, is_within_rate = use_key(
+                secret.strip(), most=settings.REASONBOOK_API_RATE, now=timezone.now()
+            )
+            if key and is_within_rate:
+                return None, key
+            if key:
+                raise exceptions.Throttled(wait=60 - timezone.now().second)
+        raise exceptions.AuthenticationFailed("Send a valid API key as `Authorization: Bearer KEY`.")
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
-
-
-class PerMinute(BaseThrottle):
-    def allow_request(self, request: Request, view: Any) -> bool:
-        return count_use(view.key, most=settings.REASONBOOK_API_RATE, now=timezone.now())
-
-    def wait(self) -> int:
-        return 60 - timezone.now().second
 
 
 class StrictView(APIView):
@@ -100,7 +98,6 @@ class KeyView(StrictView):
 
     authentication_classes = [KeyAuthentication]
     permission_classes = []
-    throttle_classes = [PerMinute]
     parser_classes = [JSONParser]  # for the schema. `data` reads the body
     renderer_classes = [JSONRenderer]
 

@@ -140,7 +140,8 @@ class Decisions(KeyView):
         rows = self._rows(records, query.profile)
         answers: Sequence[Answer]
         if query.include or self.key.is_test:
-            answers = self._store_with_reasons(list(rows), now, dry_run=query.dry_run)
+            store = self._rehearse_with_reasons if query.dry_run else self._store_with_reasons
+            answers = store(list(rows), now)
         else:
             answers = [(receipt, []) for receipt in self._store(rows, now, dry_run=query.dry_run)]
         results = Results(results=[RowResult.of(*answer) for answer in answers])
@@ -160,7 +161,7 @@ class Decisions(KeyView):
         found = {n.id: n for n in notice_details(uuids=uuids, key=self.key, rulebook=self.rulebook)}
         return _with_each_notice(kept, lambda text: found[UUID(text)].as_json())
 
-    def _store(self, rows: Iterable[Incoming], now: datetime, *, dry_run: bool = False) -> list[Receipt]:
+    def _store(self, rows: Iterable[Incoming], now: datetime, **options: Any) -> list[Receipt]:
         return list(
             ingest_decisions(
                 rows=rows,
@@ -168,26 +169,29 @@ class Decisions(KeyView):
                 source="API",
                 by=self.key.actor,
                 now=now,
-                dry_run=dry_run,
                 rulebook=self.rulebook,
+                **options,
             )
         )
 
-    def _store_with_reasons(self, rows: list[Incoming], now: datetime, *, dry_run: bool) -> list[Answer]:
+    def _store_with_reasons(self, rows: list[Incoming], now: datetime) -> list[Answer]:
         """In one transaction, so that nothing can change between a decision and its reasons."""
+        if self.key.is_test:
+            return sandbox.ingest_test_decisions(rows=rows, key=self.key, now=now)
+        tries: list[list[Answer]] = []
+        self._store(rows, now, before_commit=lambda receipts: tries.append(self._with_notices(receipts)))
+        return tries[-1]
+
+    def _rehearse_with_reasons(self, rows: list[Incoming], now: datetime) -> list[Answer]:
         with transaction.atomic():
-            if self.key.is_test:
-                answers = sandbox.ingest_test_decisions(rows=rows, key=self.key, now=now)
-            else:
-                answers = self._with_notices(self._store(rows, now))
-            if dry_run:
-                transaction.set_rollback(True)
+            answers = self._store_with_reasons(rows, now)
+            transaction.set_rollback(True)
         shown = [
             r.decision.application_id
             for r, notices in answers
             if r.decision and any(n.reasons or n.document for n in notices)
         ]
-        if dry_run and not self.key.is_test:  # it may have repeated a real decision
+        if not self.key.is_test:  # it may have repeated a real decision
             shown = list(self.creditor.applications.filter(pk__in=shown).values_list("pk", flat=True))
             if shown:
                 whose: dict[str, Any] = access.of_applications(shown)

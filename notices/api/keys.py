@@ -12,15 +12,16 @@ from notices.api.models import ApiKey, Scope
 from notices.core import ledger
 from notices.core.errors import Refused
 from notices.core.models import User
-from notices.core.queries import compiled
+from notices.core.queries import Statement, compiled, together
 from notices.core.rights import Right, require
 from notices.lenders.models import Creditor
 
 # Every request runs this, and the ORM takes several times longer to write it than the database to run it.
 COUNT_USE = f"""
     UPDATE {ApiKey._meta.db_table}
-    SET uses = CASE WHEN used_in_minute = %(minute)s THEN uses + 1 ELSE 1 END, used_in_minute = %(minute)s
-    WHERE id = %(key)s AND (used_in_minute IS NULL OR used_in_minute <> %(minute)s OR uses < %(most)s)
+    SET uses = CASE WHEN used_in_minute = %s THEN uses + 1 ELSE 1 END, used_in_minute = %s
+    WHERE digest = %s AND revoked_at IS NULL
+    AND (used_in_minute IS NULL OR used_in_minute <> %s OR uses < %s)
 """
 # A key's requests would otherwise queue for the disk, to save a count that a crash may as well lose.
 WITHOUT_FLUSH = "RETURNING set_config('synchronous_commit', 'off', true)"
@@ -64,24 +65,24 @@ def revoke_key(*, key: ApiKey, by: User, now: datetime) -> None:
         ledger.log("api_key.revoked", key, by=by, now=now)
 
 
-def find_key(secret: str) -> ApiKey | None:
-    return next(iter(_unrevoked(_digest(secret))), None)
+def use_key(secret: str, *, most: int, now: datetime) -> tuple[ApiKey | None, bool]:
+    """The key, and whether this is among its first `most` uses this minute.
+
+    The database counts, so all processes agree.
+    """
+    digest = _digest(secret)
+    minute = connection.ops.adapt_datetimefield_value(now.replace(second=0, microsecond=0))
+    commits_alone = connection.vendor == "postgresql" and not connection.in_atomic_block
+    sql = COUNT_USE + WITHOUT_FLUSH if commits_alone else COUNT_USE
+    count = Statement(sql, [minute, minute, digest, minute, most], lambda cursor: bool(cursor.rowcount))
+    found, is_allowed = together(_unrevoked.statement(digest), count)
+    return next(iter(found), None), is_allowed
 
 
 @compiled
 def _unrevoked(digest: str) -> QuerySet[ApiKey]:
     keys = ApiKey.objects.filter(digest=digest, revoked_at=None).select_related("creditor")
     return keys.defer("created_at", "revoked_at", "used_in_minute", "uses")
-
-
-def count_use(key: ApiKey, *, most: int, now: datetime) -> bool:
-    """False once the key has had `most` uses this minute. The database counts, so all processes agree."""
-    minute = connection.ops.adapt_datetimefield_value(now.replace(second=0, microsecond=0))
-    commits_alone = connection.vendor == "postgresql" and not connection.in_atomic_block
-    sql = COUNT_USE + WITHOUT_FLUSH if commits_alone else COUNT_USE
-    with connection.cursor() as cursor:
-        cursor.execute(sql, {"key": key.pk, "minute": minute, "most": most})
-        return bool(cursor.rowcount)
 
 
 def _digest(secret: str) -> str:

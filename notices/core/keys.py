@@ -33,6 +33,7 @@ class MasterKey:
         self.vouching = self.derive("vouching")
         self.signing = Ed25519PrivateKey.from_private_bytes(self.derive("signing"))
         self.public_key = self.signing.public_key().public_bytes_raw().hex()
+        self.django_secret = self.derive("django").hex()
         self._searching = self.derive("searching")
         self._naming = self.derive("naming")
 
@@ -90,4 +91,4 @@ def write_key(key: MasterKey, path: Path) -> None:
 
 
 def django_secret() -> str:
-    return master_key().derive("django").hex()
+    return master_key().django_secret

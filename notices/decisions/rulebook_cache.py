@@ -1,6 +1,6 @@
 """Keeps a creditor's rulebook between requests, since reading it costs more than storing a decision.
 
-Versions, models and products are only ever added, and each change to a reason adds an event. So a rulebook
+Versions and models are only ever added, and each change to a reason or a product adds an event. So a rulebook
 stays true until one of those is added, or a scheduled version starts.
 """
 
@@ -32,8 +32,8 @@ ADDITIONS = f"""
         SELECT 1 FROM {Proposal._meta.db_table}
         WHERE creditor_id = %(creditor)s AND state = '{Proposal.State.APPROVED}'
         UNION ALL SELECT 1 FROM {ModelVersion._meta.db_table} WHERE creditor_id = %(creditor)s
-        UNION ALL SELECT 1 FROM {Product._meta.db_table} WHERE creditor_id = %(creditor)s
-        UNION ALL SELECT 1 FROM {Event._meta.db_table} WHERE subject_type = '{stored_name(Reason)}'
+        UNION ALL SELECT 1 FROM {Event._meta.db_table}
+        WHERE subject_type IN ('{stored_name(Reason)}', '{stored_name(Product)}')
     ) AS additions"""
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 
-from babel import numbers, units
+from babel import Locale, numbers, units
 
 from notices.decisions.models.reasons import Cited
 from notices.decisions.rulebook import Rulebook
@@ -19,6 +19,8 @@ from notices.wording.parties import is_guarantor
 MONEY = {"us": ("US", "USD"), "india": ("IN", "INR")}
 # Terms are quoted in months up to this many. Beyond it, people count in years.
 MAX_MONTHS = 84
+
+_locale = cache(Locale.parse)
 
 
 @dataclass
@@ -108,7 +110,7 @@ class ReasonFormatter:
             return str(value)
         amount = amount if exact else round(amount, 2)
         country, currency = MONEY[self.profile.regime]
-        locale = f"en_{country}"  # US Spanish writes numbers as US English does
+        locale = _locale(f"en_{country}")  # US Spanish writes numbers as US English does
         if unit == "years" and 0 < amount < 1:
             return self._duration(max(Decimal(round(amount * 12)), Decimal(1)), "months")
         if unit == "months" and amount > MAX_MONTHS:

@@ -85,11 +85,18 @@ class Trials:
         # Nobody pays a balance down past zero, although the reference may hold a few credit balances.
         lowest = 0 if start >= 0 else usual.min()
         below, above = (max(start + sign * abs(start) * MAX_FALL, lowest) for sign in (-1, 1))
-        ends = np.array([below, lowest, above, max(np.quantile(usual, 0.95), above)])
+        ends = np.array([below, lowest, above, max(_quantile(usual, 0.95), above)])
         steps = (start + (ends - start)[:, np.newaxis] * STEPS).reshape(2, -1)
         if (usual % 1 == 0).all():  # the smallest step in a count is one
             steps = SIGNS * np.ceil((SIGNS * steps).round(DECIMALS))
         return np.where(np.isin(steps, codes), start, steps) if codes else steps
+
+
+def _quantile(amounts: np.ndarray, share: float) -> float:
+    """`np.quantile` to the bit. That takes longer to set out than the model takes to score the trials."""
+    ordered, place = np.sort(amounts), (len(amounts) - 1) * share
+    low, high, part = ordered[math.floor(place)], ordered[math.ceil(place)], place % 1
+    return float(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
 
 
 def _round_values(start: float, lever: Lever, unit: str) -> np.ndarray:

@@ -9,6 +9,8 @@ from notices.api.warm_up import warm_up
 from notices.audit.access_log import access_events
 from notices.credit_models.models import ModelVersion
 from notices.delivery.attention import Attention
+from notices.lenders.creditors import add_product, remove_product
+from notices.lenders.models import ProductPolicy
 from notices.letters.models import Pause, ReasonsChange, ShownReasons
 from notices.wording.library import set_reason_checks
 from notices.wording.models import Phrase
@@ -212,14 +214,18 @@ def test_a_shadow_decision_is_no_way_around_a_pause_or_a_review(api, lender, rev
     assert (given["state"], given["cause"], said(given)) == ("shadow", "review", [])
 
 
-def test_a_reason_that_was_edited_or_a_product_that_was_added_counts_at_once(api, lender):
+def test_a_change_to_a_reason_or_a_product_counts_at_once(api, lender):
     unreported = {"applicant": {"reports": [], "report_used": False}}
     assert said(only_notice(post(api, denial(**unreported)))) == EXPECTED
     debt = lender.creditor.reasons.get(code="debt")
     set_reason_checks(reason=debt, use="", comes_from="report", by=lender.officer, now=lender.now)
     assert only_notice(post(api, denial("A-2", **unreported)))["cause"] == "contradiction"
-    lender.creditor.products.create(code="boat", name="Boat loan")
-    assert only_notice(post(api, denial("A-3", product="boat")))["cause"] == "not_live"
+    acting = {"by": lender.officer, "now": lender.now}
+    policy = ProductPolicy(printed_name="Boat loan")
+    add_product(creditor=lender.creditor, code="boat", policy=policy, **acting)
+    assert post(api, denial("A-3", product="boat"), "dry_run=true").status_code == 201
+    remove_product(product=policy.product, **acting)
+    assert post(api, denial("A-3", product="boat"), "").status_code == 422
 
 
 def test_warming_up_rehearses_a_denial_and_keeps_nothing(api, lender, caplog):

@@ -25,7 +25,7 @@ class Record(models.Model):
             for field in self._meta.concrete_fields
             if field.attname not in self.set_once and (value := getattr(self, field.attname))
         }
-        return json.dumps(columns, sort_keys=True, separators=(",", ":"), default=_plain).encode()
+        return _CANONICAL.encode(columns).encode()
 
     def digest(self) -> str:
         return hashlib.sha256(self.canonical()).hexdigest()
@@ -37,6 +37,9 @@ def _plain(value: Any) -> str:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     return str(value)
+
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_plain)
 
 
 def stored_name(model: "type[models.Model] | models.Model") -> str:

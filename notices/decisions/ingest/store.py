@@ -1,6 +1,6 @@
 """Stores decisions in batches. A row that is refused waits in a queue and never stops the others."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -46,20 +46,31 @@ def ingest_decisions(
     now: datetime,
     dry_run: bool = False,
     rulebook: Rulebook | None = None,
+    before_commit: Callable[[list[Receipt]], object] = lambda receipts: None,
 ) -> Iterator[Receipt]:
-    """Yield a receipt for each row, in order, only after that row is committed."""
+    """Yield a receipt for each row, in order, only after that row is committed.
+
+    `before_commit` is called with each batch's receipts, while its applications are locked.
+    """
     require(by, Right.OPERATE, creditor.pk)
     remaining = iter(rows)
     chunks = iter(lambda: list(islice(remaining, ROWS_PER_BATCH)), [])
     if dry_run:
         yield from _rehearse(chunks, creditor, now)
         return
+
+    @transaction.atomic
+    def commit(chunk: list[Incoming]) -> list[Receipt]:
+        receipts = _store(chunk, Batch(creditor, now, rulebook), source, by)
+        before_commit(receipts)
+        return receipts
+
     for chunk in chunks:
         try:
-            receipts = _commit(chunk, Batch(creditor, now, rulebook), source, by)
+            receipts = commit(chunk)
         except IntegrityError:
             # Another request stored one of these applications first. This time it is found and locked.
-            receipts = _commit(chunk, Batch(creditor, now, rulebook), source, by)
+            receipts = commit(chunk)
         yield from receipts
 
 
@@ -83,8 +94,7 @@ def _named(creditor: int, references: set[str]) -> QuerySet[Application]:
     return Application.objects.filter(in_any_spelling(references), creditor=creditor).only("pk")
 
 
-@transaction.atomic
-def _commit(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
+def _store(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
     if known := batch.known(chunk):
         ApplicationWork.lock(known)
     receipts = batch.read(chunk, known)
