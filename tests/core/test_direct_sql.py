@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.core.cache import cache
 from django.db import IntegrityError, transaction
 
 from notices.core.inserts import assign_keys, insert
 from notices.core.models import CacheEntry, DataKey, SearchHash
-from notices.core.queries import compiled
+from notices.core.queries import compiled, together
 
 pytestmark = pytest.mark.django_db
 
@@ -55,3 +56,15 @@ def test_a_compiled_query_answers_for_each_calls_own_arguments():
     assert [(row, row.key.destroyed_at) for row in hashes("one", {AWKWARD})] == [(second, NOON)]
     assert hashes("two", {"plain"}) == hashes("one", set()) == []
     assert hashes("one", {"plain", AWKWARD}) == [first, second]
+    asked = [{AWKWARD}, set(), {"plain"}]
+    assert together(*(hashes.statement("one", digests) for digests in asked)) == [[second], [], [first]]
+
+
+def test_the_cache_adds_only_where_no_entry_is_alive():
+    assert cache.add("name", {"first": AWKWARD}, 60)
+    assert not cache.add("name", 2, 60)
+    assert cache.get("name") == {"first": AWKWARD}
+    cache.set("name", 3, 0)
+    assert cache.get("name") is None
+    assert cache.add("name", "4", None)
+    assert cache.get("name") == "4"
