@@ -144,6 +144,9 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 elif _database["ENGINE"].endswith("postgresql"):
     _database["ENGINE"] = "notices.core.postgres"
+    # A new connection makes a request several times slower, so an idle one is kept, and kept from firewalls.
+    _database["OPTIONS"] = {"keepalives_idle": 60, **_database.get("OPTIONS", {})}
+    _database.setdefault("CONN_MAX_AGE", 3600)
 DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_database}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Field, Model, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 M = TypeVar("M", bound=Model)
 Argument = int | str | set[int] | set[str]
@@ -23,7 +23,7 @@ class Parameter(Expression):
         super().__init__(output_field=Field())
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
 
@@ -36,7 +36,7 @@ class _Compiled(Generic[M]):
         columns = [column for column, _, _ in select]
         self.converters = self.compiler.get_converters(columns)
         self.names = [columns[place].target.attname for place in about["select_fields"]]
-        self.related = get_related_populators(about, select, DEFAULT_DB_ALIAS)
+        self.related = get_related_populators(about, select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
     def objects(self, rows: list[tuple[Any, ...]]) -> list[M]:
         found = []

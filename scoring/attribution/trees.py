@@ -67,8 +67,8 @@ class TreeAttribution:
         for part, prepared in self._parts:
             census, table = prepared or self._prepare(part)
             if count == 1 and self._is_tabulated:
-                row, total = blocks[0].ravel(), totals[0].ravel()
-                kernel.add_for_one(self._core.nodes, part.plan, part.table_start, table, row, total)
+                row, out = blocks[0].ravel(), totals[0].ravel()
+                kernel.add_for_one(self._core.nodes, part.plan, part.table_start, table, row, out)
                 continue
             for block, total in zip(blocks, totals, strict=True):
                 kernel.add_contributions(
