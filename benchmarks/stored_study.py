@@ -13,7 +13,7 @@ import resource
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
@@ -49,7 +49,7 @@ def set_up() -> None:
         model=small.model,
         sample=small.sample,
         cutoff=small.cutoff,
-        by="",
+        by="command:benchmark",
         now=NOW,
     )
 
@@ -134,14 +134,39 @@ def measure(name: str) -> tuple[float, float, int]:
     seconds = time.process_time() - start
     study = type(study).objects.get(pk=study.pk)
     assert study.state == "done", study.failure
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return reading[0] - start, seconds, peak * (1 if sys.platform == "darwin" else 1024)
+    return reading[0] - start, seconds, _peak_memory()
+
+
+def measure_report() -> tuple[int, float, int]:
+    """Of the quarter that has the most decisions."""
+    from notices.decisions.models import Decision
+    from notices.lenders.models import Creditor
+    from notices.studies import jobs
+    from notices.studies.quarterly import decision_parts, study_parts  # noqa: F401 (imports are not timed)
+    from notices.studies.quarterly.orders import order_report
+    from notices.studies.quarterly.quarter import Quarter
+
+    days = Decision.objects.values_list("decided_date", flat=True).iterator()
+    [(quarter, count)] = Counter(Quarter.of(day) for day in days if day).most_common(1)
+    report = order_report(creditor=Creditor.objects.get(), quarter=quarter, by="command:benchmark", now=NOW)
+    start = time.process_time()
+    jobs.make_quarterly_reports(lambda: NOW)
+    seconds = time.process_time() - start
+    report = type(report).objects.get(pk=report.pk)
+    assert report.state == "done", report.failure
+    return count, seconds, _peak_memory()
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000])
-    sizes = sorted(parser.parse_args().sizes)
+    parser.add_argument("--report", action="store_true", help="measure the quarterly report instead")
+    options = parser.parse_args()
+    sizes = sorted(options.sizes)
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(
             DJANGO_SETTINGS_MODULE="config.settings", REASONBOOK_HOME=home, DATABASE_URL="", REDIS_URL=""
@@ -150,6 +175,14 @@ def main() -> None:
         set_up()
         for size in sizes:
             store(size)
+            if options.report:
+                with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), django.setup) as pool:
+                    count, seconds, peak = pool.submit(measure_report).result()
+                print(
+                    f"{count:,} decisions in the quarter: {seconds:.1f} s; peak {peak / 1e9:.2f} GB",
+                    flush=True,
+                )
+                continue
             for name in STUDIES:
                 with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), django.setup) as pool:
                     reading, seconds, peak = pool.submit(measure, name).result()

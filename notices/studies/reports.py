@@ -1,6 +1,7 @@
 """Shows any `scoring.report.Report`, in its stored JSON form, as a page or a PDF."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.utils.safestring import SafeString
@@ -9,9 +10,11 @@ from pydantic import TypeAdapter
 from notices.letters import layout
 from notices.letters.layout.document import Chapter, Document
 from scoring import report_html
-from scoring.report import Report
+from scoring.report import Report, Section
 
 Stored = Mapping[str, Any]
+
+MAX_COLUMNS = 12  # beside the first
 
 
 def to_html(report: Stored) -> SafeString:
@@ -20,9 +23,19 @@ def to_html(report: Stored) -> SafeString:
 
 def to_pdf(report: Stored, *, title: str, facts: Mapping[str, Any]) -> bytes:
     """`facts` stand under the title and say what the report is of."""
-    sections = TypeAdapter(Report).validate_python(report).sections
+    whole = TypeAdapter(Report).validate_python(report).sections
+    sections = [piece for section in whole for piece in _within_page(section)]
     stated = [(name, str(fact)) for name, fact in facts.items()]
     return layout.document_to_pdf(Document(title, [Chapter("", "", sections)], footer=title, facts=stated))
+
+
+def _within_page(section: Section) -> Iterator[Section]:
+    """A table with a column for each month is cut into several, each with the first column again."""
+    for start in range(1, max(len(section.columns), 2), MAX_COLUMNS):
+        columns, *rows = (
+            [*row[:1], *row[start : start + MAX_COLUMNS]] for row in [section.columns, *section.rows]
+        )
+        yield replace(section if start == 1 else Section("", ""), columns=columns, rows=rows)
 
 
 def with_reason_names(report: Stored, names: Mapping[str, str]) -> Stored:

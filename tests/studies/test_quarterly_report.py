@@ -302,15 +302,18 @@ def test_either_engine_draws_it_and_names_stay_text(lender, book, each_engine):
     assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
 
 
-def test_drift_is_reported_only_for_a_month_of_the_quarter(lender, book):
+def test_a_quarter_is_compared_with_the_one_before(lender, book):
     def month(day, inputs):
         varied = ({**inputs, "debt": inputs["debt"] + n / 50} for n in range(50))
         return [book.past(f"{day}-{n}", day=day, inputs=own) for n, own in enumerate(varied)]
 
     lender.store(*month(date(2025, 10, 1), PASSING), book.past("N", day=date(2025, 11, 1)))
     lender.store(book.past("D", day=date(2025, 12, 1)), *month(date(2026, 1, 5), DECLINED))
+    lender.now = datetime(2027, 1, 5, tzinfo=UTC)  # a period long past is searched in another way
     own = edition(lender)
-    assert tables(own.workbook())["Drift by model"][0][:3] == ("v1", "Shifted", "Shifted")
+    found = tables(own.workbook())
+    assert found["Decisions by outcome"][0] == ("Approved", 50, 1, 52)
+    assert found["Drift by model"] == [("v1", "Shifted", "Shifted", "Too few to judge", "Too few to judge")]
     assert ("review", "The model v1 shows a shift in its scores and its inputs.") in findings(own)
 
 
@@ -384,6 +387,14 @@ def test_the_schedule_makes_it_once_and_emails_only_that_it_is_there(
     assert (scheduled.quarter, scheduled.state) == ("2026Q1", "done")
     assert "New quarterly reports: 1" in mailoutbox[-1].body
     assert not [email for email in mailoutbox if email.attachments or "group" in email.body.lower()]
+
+
+def test_decisions_that_no_worker_has_reached_are_not_passed_over(lender, clock, tmp_path):
+    clock.follow(lender)
+    lender.store(denial())
+    call_command("report", "--quarter", "2026Q1", tmp_path)
+    [pdf] = tmp_path.glob("*.pdf")
+    assert "1 adverse decision has not been processed yet" in pdf_text(pdf.read_bytes())
 
 
 def test_the_command_names_what_is_wrong_with_a_quarter(lender, tmp_path):

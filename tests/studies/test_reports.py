@@ -29,6 +29,13 @@ def test_a_reports_text_stays_text_on_the_page_and_in_the_pdf():
         assert text in words
 
 
+def test_a_table_too_wide_for_the_page_goes_on_below_with_its_first_column():
+    months = [f"M{number}" for number in range(30)]
+    stored = asdict(Report([Section("Drift", "By month.", None, ["Input", *months], [["income", *months]])]))
+    words = pdf_text(reports.to_pdf(stored, title="Study", facts={})).split()
+    assert (words.count("income"), [words.count(month) for month in months]) == (3, [2] * 30)
+
+
 def test_bars_are_in_proportion_and_a_negative_one_ends_where_the_others_start():
     chart = drawn(report("bar", -0.1, None, 0.3))
     (left, right), (short, long) = numbers(chart, "//rect/@x"), numbers(chart, "//rect[@x]/@width")

@@ -85,7 +85,8 @@ def draw_document(document: Document) -> bytes:
 
 
 def _section(section: Section, *, is_wide: bool) -> dict[str, Any]:
-    drawn = asdict(section) | {"figures": figure_columns(section), "has_total": has_total(section)}
+    drawn: dict[str, Any] = asdict(section)
+    drawn |= {"figures": figure_columns(section), "has_total": has_total(section)}
     drawn |= {"widths": _widths(section, TABLE_EMS[is_wide]), "drawing": None}
     if section.chart:
         drawn["chart"]["title"], drawn["drawing"] = section.chart.title, charts.draw(section.chart) or None

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from scoring.report import Section
 
 DEFAULT_COLOUR = "#0f766e"
-MAX_PORTRAIT_COLUMNS = 8
-MAX_FINDINGS_WITH_BRIEF = 2  # more would push the brief off the first page
+MAX_PORTRAIT_COLUMNS = 9
+MAX_FINDINGS_WITH_BRIEF = 3  # more would push the brief off the first page
 FIGURE = re.compile(r"[-+]?(0|[1-9]\d{0,2}(,\d{3})*)(\.\d+)?%?")
 NO_FIGURE = {"", "n/a", "—"}
 # A model may be labelled "1.10" and a group "5", and these must stay as they were written.

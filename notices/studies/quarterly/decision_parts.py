@@ -138,9 +138,7 @@ def reasons(groups: dict[tuple[str, str], Citations]) -> Part:
         f"of the {counted(explained, 'adverse decision', 'adverse decisions')} with reasons on record."
     )
     if lacking:
-        part.lead += (
-            f" Another {counted(lacking, 'has', 'have')} none, as when a notice is held or not required."
-        )
+        part.lead += f" There are none for {lacking:,} more, as when a notice is held or not required."
     shares = Series("Share of decisions", [cited[name] / explained for name in commonest])
     columns = ["Product", "Model", "Reason", "Cited", "Out of", "Share", "Cited first"]
 

@@ -9,7 +9,7 @@ from notices.audit.timeliness import Line
 from notices.core.holds import hold_label
 from notices.core.models import Event, stored_name
 from notices.decisions.models import ApplicantRequest
-from notices.decisions.outcomes import Outcome
+from notices.decisions.outcomes import Mode, Outcome
 from notices.delivery.attention import Attention
 from notices.letters.kinds import Kind
 from notices.letters.models import Notice, NoticeStatus, State
@@ -32,7 +32,7 @@ def _statuses(population: Population) -> QuerySet[NoticeStatus]:
 
 def timeliness(population: Population) -> Part:
     report = population.timeliness
-    total, part = report.total, Part("Timeliness", "No notice was required for this quarter's decisions.")
+    total, part = report.total, Part("Timeliness", "No notice is on record for this quarter's decisions.")
     if total.owed:
         part.lead = f"{counted(total.owed, 'notice was', 'notices were')} required."
         if due := fallen_due(total):
@@ -48,7 +48,7 @@ def timeliness(population: Population) -> Part:
             table(
                 "Notices against their deadlines",
                 "A late notice was sent after its deadline. An overdue one is past it and still unsent. "
-                "Cancelled notices are left out.",
+                "Corrections include withdrawals, and cancelled notices are left out.",
                 ["Product", "Notice", "Required", "On time", "Late", "Overdue", "Not yet due", "No deadline"],
                 [
                     [
@@ -85,6 +85,12 @@ def timeliness(population: Population) -> Part:
     if undecided := report.undecided_overdue:
         applications = counted(undecided, "application is", "applications are")
         part.add_finding("act", f"{applications} past the deadline with no decision.")
+    unopened = population.adverse.filter(
+        mode=Mode.LIVE, notices=None, application__work__due_at__isnull=False
+    )
+    if waiting := unopened.count():
+        decisions = counted(waiting, "adverse decision has", "adverse decisions have")
+        part.add_finding("review", f"{decisions} not been processed yet, so some notices are not counted.")
     if total.sent_late:
         part.flag("act", f"{counted(total.sent_late, 'notice was', 'notices were')} sent after the deadline.")
     return part

@@ -42,8 +42,8 @@ def drift(population: Population) -> Part:
     verdicts = {str(version): _check(version, population, part) for version in versions}
     if not part.findings:
         judged = sum(VERDICTS[True] in own for own in verdicts.values())
-        part.lead += f" No shift was found in the {judged:,} with enough applicants to judge." * bool(judged)
-        part.lead += " There were too few applicants to judge drift." * (not judged)
+        found = f"{judged:,} had enough applicants to judge, and no shift was found."
+        part.lead += f" {found if judged else 'There were too few applicants to judge drift.'}"
     summary = (
         "Drift is a change in who applies, which can make a model or its reasons less sound. The quarter's "
         "last month with enough applicants is compared with the quarter before, or with a newer model's "
@@ -117,7 +117,8 @@ def fair_lending(population: Population) -> Part:
     if marked:
         part.flag("review", f"Groups differ enough to review in {get_text_list([*marked], 'and')}.")
     part.details = sections
-    others = [own for own in sections if own.title.startswith(LESSER) and own.passed is not False]
+    unmarked = (own for own in sections if own.passed is not False)
+    others = [own for own in unmarked if own.title.startswith(LESSER) or TOO_FEW in own.summary]
     part.sections = [_excerpt(own) for own in sections if own not in others]
     if others:
         rows = (

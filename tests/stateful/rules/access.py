@@ -76,6 +76,7 @@ class AccessRules(Machine):
                 )
                 assert all(statement in printed for statement in statements) or changes.exists()
 
+    @when(lambda self: not self.creditor.quarterly_reports.exists())  # once, since it is slow
     @rule()
     def make_the_quarterly_report(self):
         quarter, officer = Quarter.of(self.creditor.date_at(self.lender.now)), self.lender.officer
