@@ -95,6 +95,8 @@ def due(now: datetime, lanes: Collection[Lane]) -> list[Job]:
     """The lanes' jobs that claim their own rows, and each periodic one whose time has come."""
     jobs = [job for job in registered() if job.lane in lanes]
     periodic = [job.name for job in jobs if job.every]
+    if not periodic:
+        return jobs
     resting = set(JobRun.objects.filter(name__in=periodic, due_at__gt=now).values_list("name", flat=True))
     return [job for job in jobs if job.name not in resting]
 

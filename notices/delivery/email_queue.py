@@ -37,7 +37,7 @@ MAX_TRIES = 16  # a little over two days
 MAX_WAIT = timedelta(hours=8)
 MAX_SENDING_TIME = timedelta(seconds=ANSWER_TIMEOUT) + LEASE  # a try with no end by then has lost its worker
 WAIT_FOR_EARLIER_EMAIL = timedelta(seconds=10)
-QUICK_ANSWER_SECONDS = 0.015  # with such a server, more connections would only compete for the processor
+QUICK_ANSWER_SECONDS = 0.025  # with such a server, more connections would only compete for the processor
 TRY_ENDS = (Result.ACCEPTED, Result.DEFERRED, Result.REFUSED, Result.UNKNOWN)
 
 connection_limit = ConnectionLimit()
@@ -52,8 +52,15 @@ def claim(*, now: datetime, limit: int = EMAILS_PER_BATCH) -> tuple[UUID, list[i
     return NoticeStatus.claim(due, now=now, limit=limit)
 
 
+@compiled
+def _first_in_queue() -> QuerySet[NoticeStatus]:
+    """A cheaper look than `claim`, since an idle worker looks five times a second."""
+    queue = NoticeStatus.objects.filter(state=State.TO_EMAIL, due_at__isnull=False)
+    return queue.order_by("priority", "due_at").only("pk")[:1]
+
+
 def send_due(clock: Clock) -> int:
-    if not can_send():
+    if not (can_send() and _first_in_queue()):
         return 0
     with connection_limit.slot(clock()) as is_free:
         return _Batch(clock).send() if is_free else 0

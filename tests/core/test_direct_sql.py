@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 from django.core.cache import cache
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, transaction
 
-from notices.core.inserts import assign_keys, insert
+from notices.core.inserts import assign_keys, insert, update
 from notices.core.models import CacheEntry, DataKey, SearchHash
 from notices.core.queries import compiled, together
 
@@ -47,6 +47,18 @@ def test_one_bad_row_saves_nothing():
     with pytest.raises(IntegrityError), transaction.atomic():
         insert([DataKey(), CacheEntry("twice", 1, NOON), CacheEntry("twice", 2, NOON)])
     assert not DataKey.objects.exists()
+
+
+def test_an_update_changes_its_own_row_and_refuses_one_that_is_not_stored():
+    mine, other = (CacheEntry.objects.create(pk=name, value=1, expires_at=NOON) for name in ("mine", "other"))
+    mine.value = {AWKWARD: None}
+    update(mine)
+    assert list(CacheEntry.objects.order_by("pk").values_list("value", flat=True)) == [
+        mine.value,
+        other.value,
+    ]
+    with pytest.raises(DatabaseError, match="not stored"), transaction.atomic():
+        update(CacheEntry("absent", 1, NOON))
 
 
 def test_a_compiled_query_answers_for_each_calls_own_arguments():

@@ -120,6 +120,14 @@ def test_emails_claimed_behind_one_that_hangs_are_left_to_other_connections(lend
     assert (len(taken), len(smtp.kept)) == (1, 2)
 
 
+@pytest.mark.parametrize(("quick_seconds", "wants_no_more"), [(600, True), (0, False)])
+def test_only_a_slow_server_gets_more_connections(lender, smtp, monkeypatch, quick_seconds, wants_no_more):
+    monkeypatch.setattr(email_queue, "QUICK_ANSWER_SECONDS", quick_seconds)
+    monkeypatch.setitem(background.kept_up_at, background.Lane.EMAIL, 0)
+    lender.decide(declined())
+    assert bool(background.kept_up_at[background.Lane.EMAIL]) == wants_no_more
+
+
 def test_a_worker_that_is_told_to_stop_finishes_only_the_email_in_hand(lender, smtp, monkeypatch):
     lender.store(declined(), declined("A-2"))
     process_due(lambda: lender.now)
