@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from django.apps import apps
 from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
@@ -17,9 +18,10 @@ from benchmarks.costs import at_most, heading, metered, row
 from benchmarks.history import History
 from notices.api.keys import create_key
 from notices.api.models import Scope
-from notices.core.models import Installation, User
+from notices.core.models import Installation, Task, User
 from notices.decisions.models import ApplicationWork
 from notices.delivery import email_queue
+from notices.delivery.models import Webhook
 from notices.lenders import roles
 from notices.lenders.models import Creditor, Role
 from notices.letters.models import IssuedLetter, NoticeStatus, State
@@ -53,7 +55,17 @@ def set_up(clock: Clock) -> tuple[History, dict[str, Callable[[], object]]]:
     Installation.objects.update(is_demo=True)  # so that signing in needs no second factor
     lender = Lender.made_live()
     clock.follow(lender)
-    return History(lender), probes_of(busy(lender))
+    history, bank = History(lender), busy(lender)
+    leave_nothing_due()
+    return history, probes_of(bank)
+
+
+def leave_nothing_due() -> None:
+    """The busy lender has a study waiting, and a webhook that must never be called."""
+    Webhook.objects.update(events=[])
+    for model in apps.get_models():
+        if issubclass(model, Task):
+            model._default_manager.update(due_at=None)
 
 
 def probes_of(bank: Busy) -> dict[str, Callable[[], object]]:
