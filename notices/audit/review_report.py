@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Case, OuterRef, Subquery, When
 
 from notices.decisions.models import Decision, SecondReview
 from notices.decisions.outcomes import Mode, Outcome
@@ -41,9 +41,10 @@ def reviews_by_underwriter(*, creditor: Creditor, year: int, quarter: int | None
     reviews = SecondReview.objects.filter(decision__creditor=creditor, decision__decided_date__year=year)
     if quarter:
         reviews = reviews.filter(decision__decided_date__quarter=quarter)
-    rows = reviews.annotate(then=Subquery(successors.values("outcome")[:1])).order_by("pk")
+    then = Case(When(result=SecondReview.Result.DISAGREED, then=Subquery(successors.values("outcome")[:1])))
+    rows = reviews.annotate(then=then).order_by("pk")
     lines: dict[tuple[date, object], Line] = {}
-    for day, name, result, then in rows.values_list(
+    for day, name, result, outcome in rows.values_list(
         "decision__decided_date", "decision__decider", "result", "then"
     ):
         assert day
@@ -55,5 +56,5 @@ def reviews_by_underwriter(*, creditor: Creditor, year: int, quarter: int | None
             line.agreed += 1
         else:
             line.disagreed += 1
-            line.overturned += then in (Outcome.OVERTURNED, Outcome.APPROVED)
+            line.overturned += outcome in (Outcome.OVERTURNED, Outcome.APPROVED)
     return sorted(lines.values(), key=lambda line: (-line.month.toordinal(), line.underwriter.casefold()))

@@ -112,10 +112,13 @@ class Criteria(filters.FilterSet):
         return rows.filter(Exact(Upper(name), Upper(Value(text))))  # on SQLite `iexact` can use no index
 
     def by_reason(self, rows: Decisions, name: str, reason: Reason) -> Decisions:
-        cited = CitedReason.objects.filter(reason=reason, reason_set__decision=OuterRef("pk"))
-        return rows.filter(
-            Q(Exists(cited)) | stated_codes.citing(reason.code, Rulebook(self.creditor, self.now))
-        )
+        cited = CitedReason.objects.filter(reason=reason)
+        stated = stated_codes.citing(reason.code, Rulebook(self.creditor, self.now))
+        if stated.exists():  # a union, because "either" would be asked of every decision
+            return rows.filter(
+                pk__in=cited.order_by().values("reason_set__decision").union(stated.values("pk"))
+            )
+        return rows.filter(Exists(cited.filter(reason_set__decision=OuterRef("pk"))))
 
     def by_wording(self, rows: Decisions, name: str, wording: Wording) -> Decisions:
         printed = PrintedWording.objects.filter(wording=wording, letter__notice__decision=OuterRef("pk"))

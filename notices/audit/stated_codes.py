@@ -45,14 +45,14 @@ def index_next(creditor: Creditor) -> int:
     return index(Decision.objects.filter(pk__in=keys)) if keys else 0
 
 
-def citing(reason: str, rulebook: Rulebook) -> Q:
-    """A filter on decisions: history whose codes stand for this reason."""
+def citing(reason: str, rulebook: Rulebook) -> QuerySet[StatedCodes]:
+    """Of history whose codes stand for this reason."""
     index(rulebook.creditor.decisions.all())
     any_code = Q(pk__in=[])
     for digest, own in _reasons_by_hash(rulebook).items():
         if own == reason:
             any_code |= Q(hashes__contains=digest)
-    return Q(Exists(StatedCodes.objects.filter(any_code, decision=OuterRef("pk"))))
+    return StatedCodes.objects.filter(any_code)
 
 
 def stated_reasons(decisions: Iterable[Decision], rulebook: Rulebook) -> dict[int, list[str]]:

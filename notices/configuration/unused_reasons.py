@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import OuterRef, Subquery
 
 from notices.configuration.sections import in_effect, scheduled
 from notices.core import approvals, ledger
@@ -38,7 +39,9 @@ def obstacles(reason: Reason, now: datetime) -> list[str]:
     if any(not version.retired for entry in entries for version in entry.schedule.ahead):
         found.append("It has scheduled wording. Call that off first.")
     unsent = NoticeStatus.objects.filter(creditor=reason.creditor_id).owed().not_left()
-    if reason.citations.filter(reason_set__in=unsent.values("reason_set")).exists():
+    # Looked up notice by notice. Given a join, Postgres reads the unsent notices again for each citation.
+    cited = reason.citations.filter(reason_set=OuterRef("reason_set")).values("pk")[:1]
+    if unsent.alias(citation=Subquery(cited)).filter(citation__isnull=False).exists():
         found.append("Unsent notices give it. Send them, or change their reasons, first.")
     return found
 

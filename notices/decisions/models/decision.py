@@ -45,6 +45,11 @@ class Decision(Record, Encrypted):
                 condition=models.Q(mode=Mode.HISTORY) | models.Q(mode=Mode.SHADOW),
                 name="decision_not_live",
             ),
+            models.Index(
+                fields=["application", "supersedes"],
+                condition=~models.Q(supersedes=""),
+                name="decision_amendments",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q
+from django.db.models import Count, Exists, Min, OuterRef, Q, Subquery
+from django.db.models.lookups import IsNull
 from django.http import HttpResponse
 from django.utils import dateformat
 
@@ -14,7 +16,7 @@ from notices.decisions.models import CitedReason, Decision
 from notices.decisions.outcomes import ADVERSE, Mode, Outcome
 from notices.delivery.attention import Attention
 from notices.lenders.models import CreditorProfile, ProductPolicy
-from notices.letters.models import NoticeStatus
+from notices.letters.models import Notice, NoticeStatus
 from notices.workbench.fixes import shared_fix
 from notices.workbench.menu import only_audits
 from notices.workbench.pages import page
@@ -66,15 +68,15 @@ def _volume(request: Visit, days: list[date]) -> dict[str, Any]:
     recent = request.creditor.decisions.filter(decided_date__range=(days[0], days[-1]))
     # An amendment stands in its original's place, and a shadow decision beside a real one is a trial.
     others = Decision.objects.filter(application=OuterRef("application"))
-    real = others.exclude(mode=Mode.SHADOW)
-    replaces = Q(supersedes=OuterRef("label"))
-    recent = recent.filter(
-        ~Exists(real.filter(replaces)),
-        ~Q(mode=Mode.SHADOW)
-        | ~Exists(others.filter(replaces | ~Q(mode=Mode.SHADOW) & ~Q(outcome=Outcome.PENDING))),
+    replaces = Q(supersedes=OuterRef("label")) & ~Q(supersedes="")  # the second is its index's condition
+    real = recent.exclude(mode=Mode.SHADOW).filter(~Exists(others.exclude(mode=Mode.SHADOW).filter(replaces)))
+    trials = recent.filter(mode=Mode.SHADOW).filter(
+        ~Exists(others.filter(replaces | ~Q(mode=Mode.SHADOW) & ~Q(outcome=Outcome.PENDING)))
     )
+    # As one query, the trials' condition would be planned for every decision.
+    counts = (rows.values_list("decided_date", "outcome").annotate(Count("pk")) for rows in (real, trials))
     decided, adverse = Counter[date](), Counter[date]()
-    for day, outcome, number in recent.values_list("decided_date", "outcome").annotate(Count("pk")):
+    for day, outcome, number in chain(*counts):
         if day and outcome != Outcome.PENDING:
             decided[day] += number
             adverse[day] += number * (outcome in ADVERSE)
@@ -89,7 +91,9 @@ def _sent(request: Visit, days: list[date]) -> dict[str, Any]:
     sent = NoticeStatus.objects.filter(creditor=request.creditor, sent_date__range=(days[0], days[-1]))
     bands = dict.fromkeys([EARLIEST, *reversed(BANDS.values())], 0)
     # A correction is the same notice again: the first says when it went, and the last gives its reasons.
-    first = sent.filter(notice__corrects__status__sent_date=None)
+    # The original is looked up row by row. Given a join, Postgres reads every notice ever sent.
+    original = Notice.objects.filter(pk=OuterRef("pk")).values("corrects__status__sent_date")
+    first = sent.filter(Q(corrects_another=False) | Q(IsNull(Subquery(original), True)))
     corrections = NoticeStatus.objects.filter(
         notice__corrects=OuterRef("pk"), sent_date__isnull=False, reason_set__isnull=False
     )

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.db.models import Max, Min, QuerySet, Value
+from django.db.models import Min, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 
@@ -136,8 +136,9 @@ def second_review_export(request: Visit) -> HttpResponse:
 
 def _year(request: Visit) -> tuple[YearForm, int]:
     """By default the newest year that has a review, since early January has none of its own."""
-    reviews = SecondReview.objects.filter(decision__creditor=request.creditor)
-    newest = (reviews.aggregate(day=Max("decision__decided_date"))["day"] or request.today).year
+    reviewed = request.creditor.decisions.filter(second_reviews__isnull=False, decided_date__isnull=False)
+    days = reviewed.order_by("-decided_date").values_list("decided_date", flat=True)
+    newest = (days.first() or request.today).year
     form = YearForm(request.GET or None, initial={"year": newest})
     return form, (form.is_valid() and form.cleaned_data["year"]) or newest
 
