@@ -26,6 +26,9 @@ def test_each_roles_menu_fits_a_laptop_whichever_group_is_open(lender, tab):
 
     lender.store(denial())
     page.keyboard.press("/")
-    page.keyboard.type("avery sample\n")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.keyboard.type("avery sample")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("A-1")
     tab.check()

@@ -19,6 +19,7 @@ document.addEventListener("keydown", (event) => {
   const box = document.querySelector(".search-box input");
   if (event.key === "/" && box && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
+    box.focus();
     box.select();
   }
 });
