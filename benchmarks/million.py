@@ -23,8 +23,8 @@ from notices.decisions.models import ApplicationWork
 from notices.delivery import email_queue
 from notices.delivery.models import Webhook
 from notices.lenders import roles
-from notices.lenders.models import Creditor, Role
-from notices.letters.models import IssuedLetter, NoticeStatus, State
+from notices.lenders.models import Creditor, Product, Role
+from notices.letters.models import IssuedLetter, NoticeStatus, Pause, State
 from notices.pipeline import process, worker
 from tests.helpers.busy import EMAIL, WHOLE_POPULATION, Busy, addresses, busy
 from tests.helpers.clock import Clock
@@ -57,6 +57,10 @@ def set_up(clock: Clock) -> tuple[History, dict[str, Callable[[], object]]]:
     clock.follow(lender)
     history, bank = History(lender), busy(lender)
     leave_nothing_due()
+    # The busy lender printed the letter that should wait, and paused everything. Either would hide work.
+    waiting = NoticeStatus.objects.filter(application__reference="OLD-PAPER")
+    waiting.update(state=State.TO_PRINT, cause="")
+    Pause.objects.update(product=Product.objects.create(creditor=lender.creditor, code="rare", name="Rare"))
     return history, probes_of(bank)
 
 
@@ -168,7 +172,7 @@ def _queries(creditor: Creditor, letter: IssuedLetter) -> Probes:
     common |= {"reason": wording.phrase.reason.code, "wording": str(wording.pk), "model": "v1"}
     common |= {"decider": "auto", "channel": "email", "notice_state": "held", "late": "true", "mode": "live"}
     # The harder case: few decisions match or none, so the search cannot stop at the first page.
-    rare = {"state": "GU", "outcome": "withdrawn", "reason": "bankruptcy"}
+    rare = {"product": "rare", "state": "GU", "outcome": "withdrawn", "reason": "bankruptcy"}
     rare |= {"model": "none", "decider": "none", "channel": "elsewhere", "notice_state": "cancelled"}
     rare |= {"overridden": "true", "mode": "shadow", "reference": letter.application.reference}
     searches: dict[str, dict[str, Any]] = {

@@ -105,7 +105,7 @@ class Pause(models.Model):
         """A filter on NoticeStatus."""
         covered = models.Q(creditor=self.creditor_id)
         if self.product_id:
-            covered &= models.Q(application__product=self.product_id)
+            covered &= models.Q(application_product=self.product_id)
         if self.model_version_id:
             sets = ReasonSet.objects.filter(model_mapping__model_version=self.model_version_id)
             covered &= models.Q(models.Exists(sets.filter(pk=models.OuterRef("reason_set"))))

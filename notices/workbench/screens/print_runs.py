@@ -14,8 +14,9 @@ from notices.delivery import print_files
 from notices.delivery.attention import Attention
 from notices.delivery.channels import paper
 from notices.delivery.models import PrintItem, PrintRun
+from notices.letters.models import NoticeStatus, State
 from notices.workbench.pages import confirm, done, download, log_view, page, posted, refusals
-from notices.workbench.pagination import counted, number, paged
+from notices.workbench.pagination import number, paged
 from notices.workbench.routing import Menu, Visit, link, screen
 from notices.workbench.screens.decisions.actions import SendingCorrectionForm
 from notices.workbench.templatetags.workbench import day
@@ -66,7 +67,10 @@ def print_runs(request: Visit) -> HttpResponse:
     rows = paged(request, runs)
     kept = PrintItem.objects.filter(run__in=rows.rows, pulled_at=None).values("run").order_by("run")
     sizes = dict(kept.annotate(letters=Count("pk")).values_list("run", "letters"))
-    ready = paper.printable(request.creditor)
+    ready, waiting = paper.printable(request.creditor), Attention(request.creditor, request.now).to_print()
+    # Counted from the few that changed, since asking it of each waiting letter takes far longer.
+    unpaused = NoticeStatus.objects.filter(creditor=request.creditor, state=State.TO_PRINT).unpaused()
+    number_ready = unpaused.count() - unpaused.filter(application__work__due_at__isnull=False).count()
     return page(
         request,
         "admin/print_runs/list.html",
@@ -76,8 +80,8 @@ def print_runs(request: Visit) -> HttpResponse:
         runs=[(run, sizes.get(run.pk, 0)) for run in rows],
         search=search,
         only_slow=only_slow,
-        ready=counted(ready),
-        not_ready=counted(Attention(request.creditor, request.now).to_print().exclude(pk__in=ready)),
+        ready=number_ready,
+        not_ready=waiting.count() - number_ready,
         first_deadline=ready.order_by("deadline").values_list("deadline", flat=True).first(),
         max_letters=paper.MAX_LETTERS,
     )

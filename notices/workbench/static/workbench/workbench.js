@@ -16,11 +16,10 @@ function closeDrops(except) {
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeDrops(null);
-  const box = document.querySelector(".search-box input");
+  const box = document.querySelector(".search-box [type=search]");
   if (event.key === "/" && box && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     box.focus();
-    box.select();
   }
 });
 
