@@ -6,10 +6,10 @@ from notices.core import approvals
 from notices.delivery.channels import paper
 from notices.lenders.models import ProductPolicy
 from notices.letters import notice_actions
-from notices.letters.models import NoticeStatus
+from notices.letters.models import NoticeStatus, Pause
 from tests.helpers.lender import denial, unscored
 from tests.helpers.pages import linked_counts, parse
-from tests.helpers.sending import declined, on_paper
+from tests.helpers.sending import change, declined, on_paper
 from tests.helpers.visitor import text
 
 OLD = {"completed_date": "2026-01-20"}
@@ -123,3 +123,16 @@ def test_a_new_search_in_corrections_covers_more_than_the_notice_that_led_there(
     assert "Only one notice of OTHER is shown" in text(arrived)
     assert "2 sent notices found" in text(visit().get("corrections", **fields_of(arrived), phrase=wording))
     assert "No sent notice used this" not in text(visit().get("corrections", notice=other.pk, phrase=wording))
+
+
+def test_print_runs_counts_as_ready_what_a_run_would_take(lender, visit):
+    def counts():
+        shown = visit().get("print_runs").context
+        assert shown["ready"] == paper.printable(lender.creditor).count()
+        return shown["ready"], shown["not_ready"]
+
+    change(lender, lender.decide(*(on_paper(f"P-{number}") for number in range(3))), address="7 Mended Lane")
+    assert counts() == (2, 1)
+    pause = Pause(creditor=lender.creditor, product=lender.product, note="Checking")
+    notice_actions.pause_sending(pause=pause, by=lender.officer, now=lender.now)
+    assert counts() == (0, 3)
