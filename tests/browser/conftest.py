@@ -4,7 +4,6 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.core.handlers.wsgi import WSGIHandler
@@ -14,6 +13,7 @@ from django.urls import reverse
 from playwright.sync_api import sync_playwright
 
 from config.settings import MIDDLEWARE
+from tests.helpers.accessibility import serious_violations
 from tests.helpers.lender import Lender
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -55,13 +55,7 @@ class Tab:
 
     def check(self):
         self.page.wait_for_load_state()
-        found = Axe().run(self.page).response["violations"]
-        self.faults += [
-            f"{self.page.url}: {violation['id']}: {node['html']}"
-            for violation in found
-            if violation["impact"] in ("serious", "critical")
-            for node in violation["nodes"]
-        ]
+        self.faults += serious_violations(self.page)
         assert not self.faults
 
 

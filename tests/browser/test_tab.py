@@ -2,6 +2,7 @@ import pytest
 from django.db import connections
 
 from notices.core.models import User
+from tests.helpers.accessibility import serious_violations
 
 
 @pytest.fixture
@@ -15,3 +16,15 @@ def used(transactional_db):
 def test_the_tab_leaves_no_connection_to_keep_the_database_from_being_dropped(used, tab):
     assert not User.objects.exists()
     used.append(connections["default"])
+
+
+def test_a_fault_is_found_in_a_page_whose_like_has_passed(tab):
+    def faults(link="Next", style=""):
+        menu = '<nav aria-label="Main"><a href="/">Home</a></nav>'
+        body = f'{menu}<main><a href="/" style="{style}">{link}</a></main>'
+        tab.page.set_content(f'<html lang="en"><title>Page</title>{body}')
+        return [fault.split(": ")[1] for fault in serious_violations(tab.page)]
+
+    assert faults() == faults(link="Back") == []
+    assert faults(link="") == ["link-name"]
+    assert faults(style="color: #eee") == ["color-contrast"]
