@@ -76,6 +76,7 @@ class Machine(RuleBasedStateMachine):
         self.expected, self.numbers = Expected(), count(1)
         self.is_working, self.form, self.change_set = True, None, None
         self.overrides, self.printed, self.browser = {}, {}, None
+        self.counts_before, self.turns = [], count()
         mail.outbox = []
 
     def teardown(self):

@@ -5,6 +5,7 @@ from hypothesis.stateful import invariant
 from notices.audit.verification import verify
 from notices.letters.models import NoticeStatus
 from tests.helpers import pages
+from tests.stateful.base import pick
 from tests.stateful.rules.access import AccessRules
 from tests.stateful.rules.clock import TimeRules
 from tests.stateful.rules.decisions import DecisionRules
@@ -46,11 +47,24 @@ class AnyOrder(
                 f"{someone} is forgotten"
             )
 
-    @invariant()
     def each_count_on_home_equals_its_list(self):
+        self.compare_with_lists(self.counts_on_home())
+
+    @invariant()
+    def each_count_on_home_that_moved_equals_its_list(self):
+        """Opening every list after every step would be most of a run, so the others take turns."""
+        counts, before = self.counts_on_home(), self.counts_before
+        moved = [count for count in counts if count not in before and (before or count[-1])]
+        self.compare_with_lists({*moved, pick(counts, next(self.turns)), pick(counts, next(self.turns))})
+        self.counts_before = counts
+
+    def counts_on_home(self):
         counts = pages.linked_counts(self.page("/admin/sample/home/"))
         assert len(counts) >= 8
-        for label, address, number in counts:
+        return counts
+
+    def compare_with_lists(self, counts):
+        for label, address, number in sorted(counts):
             assert pages.rows_listed(self.page(address)) == number, label
 
     @invariant()
