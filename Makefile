@@ -7,8 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.demo
 	$(BIN)/reasonbook demo $(ARGS)
 
+# The tests start many processes, and already run one on each core.
 test: .venv/.test
-	$(BIN)/pytest --numprocesses auto $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto $(ARGS)
 
 check: .venv/.test
 	$(BIN)/ruff check .

@@ -49,10 +49,10 @@ def test_denials_with_reasons_and_no_model_go_through_and_the_hmda_export_gives_
 
     with (data_folder / "hmda_2024_travis_cu.csv").open() as source:
         denied = [row for row in csv.DictReader(source) if row["action_taken"] == "3"]
-    codes = {
-        f"H-{number}": [code for rank in "1234" if (code := row[f"denial_reason-{rank}"])]
-        for number, row in enumerate(denied)
-    }
+    assert len(denied) == 379
+    # Only its reasons are taken from a denial, so one with the same reasons as another would repeat it.
+    given = {tuple(code for rank in "1234" if (code := row[f"denial_reason-{rank}"])) for row in denied}
+    codes = {f"H-{number}": list(own) for number, own in enumerate(sorted(given))}
     address = "1 Fictional Way,Exampleton,CA,94000"
     today = lender.creditor.date_at(lender.now)
     lines = [
@@ -67,8 +67,8 @@ def test_denials_with_reasons_and_no_model_go_through_and_the_hmda_export_gives_
     call_command("work", "--until-idle", stdout=io.StringIO())
 
     statuses = list(NoticeStatus.objects.select_related("application", "reason_set__key"))
-    assert Counter(status.state for status in statuses) == {"sent": 379}
-    assert len(mailoutbox) == 379
+    assert Counter(status.state for status in statuses) == {"sent": len(codes)}
+    assert len(mailoutbox) == len(codes)
     for status in statuses:
         expected = [HMDA[code] for code in codes[status.application.reference]]
         assert [cited.reason for cited in status.reason_set.findings.cited] == expected
