@@ -32,7 +32,7 @@ FAULTS = (ABSURD, TWICE, VOICES, WRONG_WAY, SILLY, FAILS, NOT_ALONE, WRONG_VALUE
 _MOVES = {
     -1: re.compile(
         r"pay(ing)? (\w+ )?(down|off)|balances down|smaller (amount|loan)|shorter|wait a while"
-        r"|counts less as|by its due|catch up|baje |saldar|monto menor|más corto|espere un tiempo"
+        r"|counts less as|owing less|by its due|catch up|baje |saldar|monto menor|más corto|espere un tiempo"
         r"|only when you need|solo cuando lo necesite|pesa menos con|cada cuenta a tiempo",
         re.IGNORECASE,
     ),

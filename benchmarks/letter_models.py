@@ -25,6 +25,7 @@ class Case:
     years: dict[str, float] = field(default_factory=dict)  # a time, and how many of its units make a year
     money: tuple[str, ...] = ()
     percents: tuple[str, ...] = ()
+    product: str = ""
     requested: str = ""
     recent_inquiries: str = ""
     sample: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -72,6 +73,7 @@ def home_equity(folder: Path) -> Case:
         years={"YOJ": 1, "CLAGE": 12},
         money=("MORTDUE", "VALUE"),
         percents=("DEBTINC",),
+        product="secured",
         requested="LOAN",
         recent_inquiries="NINQ",
     )
@@ -125,5 +127,6 @@ def credit_cards(folder: Path) -> Case:
         **_fitted("cards", _trees(), pd.DataFrame(inputs), cards["default_payment_next_month"]),
         mapping=mapping,
         topics=topics,
+        product="card",
         percents=tuple(name for name, entry in mapping.items() if entry.get("unit") == "percent"),
     )

@@ -89,7 +89,8 @@ def denials(case: Case, workload: "Workload", count: int, seed: int) -> list[Row
     return [
         {name: value for name, value in person.items() if name not in INPUTS}
         | {str(name): value for name, value in inputs.items()}
-        | {"requested_amount": inputs.get(case.requested), "language": "en"}
+        | {"requested_amount": inputs.get(case.requested), "language": "en", "product": case.product}
+        | {"bureau_key_factors": "05"}  # the one that is true of anyone, since the others fit the demo's loan
         for person, inputs in zip(
             workload.denials(count, prefix=case.name.upper()), chosen.to_dict("records"), strict=True
         )

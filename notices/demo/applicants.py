@@ -107,8 +107,9 @@ def _report(loan: dict[Any, Any], risk: float, decided: date, chance: random.Ran
 
 def add_cases(rows: list[Row]) -> None:
     """Bend some rows into the other kinds of decision, and a few into holds that are worth seeing."""
-    denied: Iterator[Row] = (row for row in rows[::-2] + rows[-2::-2] if row["outcome"] == "denied")
-    approved: Iterator[Row] = (row for row in rows[::-1] if row["outcome"] == "approved")
+    # Both are chosen first, so that a row which becomes a denial is not bent a second time.
+    denied = iter([row for row in rows[::-2] + rows[-2::-2] if row["outcome"] == "denied"])
+    approved = iter([row for row in rows[::-1] if row["outcome"] == "approved"])
     no_model = dict.fromkeys(["model", "score", *INPUTS])
 
     def bend(source: Iterator[Row], **changes: Any) -> Row:
@@ -135,7 +136,8 @@ def add_cases(rows: list[Row]) -> None:
     offer = bend(denied, outcome="counteroffer", offered_rate=17.9, offered_months=36)
     offer["offered_amount"] = offer["requested_amount"] // 2
     conditional = bend(denied, outcome="counteroffer", offered_rate=14.5, offered_months=60)
-    conditional |= {"dealer_name": "Exampleton Motors", "offer_conditions": "co_signer;money_down"}
+    conditional |= {"product": "car", "dealer_name": "Exampleton Motors", "offer_conditions": "co_signer"}
+    conditional["offered_amount"] = conditional["requested_amount"]
     incomplete = bend(approved, outcome="incomplete", completed_date=None, **no_model)
     incomplete["missing_items"] = "missing_income_proof;missing_address_proof"
     for row in (offer, conditional, incomplete):

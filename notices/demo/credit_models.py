@@ -33,7 +33,7 @@ INPUTS: dict[str, tuple[int, dict[str, Any]]] = {
     "annual_inc": (-1, _stated("income", "Yearly income", "Ingresos al año", unit="money")),
     "emp_length": (
         -1,
-        _stated("employment_length", "Full years in your job", "Tiempo en su empleo", unit="years"),
+        _stated("employment_length", "Full years in your job", "Años completos en su empleo", unit="years"),
     ),
     "delinq_2yrs": (1, _reported("late_payments", "Times late in the last 2 years", "Atrasos en 2 años")),
     "inq_last_6mths": (1, _reported(_INQUIRIES, "In the last 6 months", "En los últimos 6 meses")),

@@ -71,6 +71,7 @@ def set_up(*, loans: pd.DataFrame, models: tuple[Trained, Trained], now: datetim
     _codes(bank)
     _product(bank, "personal", "Personal loan", "Préstamo personal", "email")
     _product(bank, "consolidation", "Consolidation loan", "Préstamo de consolidación", "link")
+    _product(bank, "car", "Car loan", "Préstamo para auto", "email")
     _product(bank, "card", "Credit card", "Tarjeta de crédito", "email", pricing_method="flag")
     _product(bank, "secured", "Secured loan", "Préstamo con garantía", "email", pricing_method="disclosure")
     _reviewed_product(bank)
