@@ -119,8 +119,8 @@ def _wording(bank: Bank) -> None:
     drafts = library.add_starter_drafts(
         creditor=bank.creditor, languages=["en", "es"], by=bank.staff[Role.OFFICER], now=bank.now
     )
-    for proposal in drafts:
-        approvals.approve(proposal=proposal, by=bank.staff[Role.APPROVER], now=bank.now)
+    refused = approvals.approve_all(proposals=drafts, by=bank.staff[Role.APPROVER], now=bank.now)
+    assert not refused, refused
 
 
 def _codes(bank: Bank) -> None:
