@@ -30,3 +30,4 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that threads and other processes see the same database.
     DATABASES["default"]["TEST"] = {"NAME": REASONBOOK_HOME / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000  # or each test would push out the last one's

@@ -7,12 +7,14 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cache
 from threading import Event
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import transaction
 from django.utils.module_loading import autodiscover_modules
 
 from notices.core.models import JobRun
+from notices.core.models.work import LEASE
 
 logger = logging.getLogger(__name__)
 
@@ -61,10 +63,8 @@ class Job:
     def run(self, clock: Clock) -> int:
         if self.every is None:
             return self.work(clock)
-        now = clock()
-        JobRun.objects.get_or_create(name=self.name, defaults={"due_at": now})
-        lease, claimed = JobRun.claim(JobRun.objects.filter(name=self.name), now=now, limit=1)
-        if not claimed:
+        now, lease = clock(), uuid4()
+        if not JobRun.objects.filter(name=self.name, due_at__lte=now).update(lease=lease, due_at=now + LEASE):
             return 0
         handled = self.work(clock)
         JobRun.objects.filter(name=self.name, lease=lease).update(lease=None, due_at=now + self.every)
@@ -97,8 +97,10 @@ def due(now: datetime, lanes: Collection[Lane]) -> list[Job]:
     periodic = [job.name for job in jobs if job.every]
     if not periodic:
         return jobs
-    resting = set(JobRun.objects.filter(name__in=periodic, due_at__gt=now).values_list("name", flat=True))
-    return [job for job in jobs if job.name not in resting]
+    due_at = dict(JobRun.objects.filter(name__in=periodic).values_list("name", "due_at"))
+    new = [JobRun(name=name, due_at=now) for name in periodic if name not in due_at]
+    JobRun.objects.bulk_create(new, ignore_conflicts=True)
+    return [job for job in jobs if (due_at.get(job.name) or now) <= now]
 
 
 def nudge() -> None:
