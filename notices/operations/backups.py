@@ -80,46 +80,54 @@ def restore(*, source: Path, advance: Advance = lambda rows: None) -> Manifest:
     try:
         with ZipFile(source) as archive:
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
-            release = _make_tables(manifest)
-            with connection.constraint_checks_disabled():  # they are checked once, when every row is in
-                _fill(archive, manifest, release, advance)
+            _load(archive, manifest, advance)
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error, DataError, IntegrityError) as error:
         raise Refused(f"{source} is damaged, or is not a Reasonbook backup. Nothing was restored.") from error
     call_command("migrate", verbosity=0)  # the rows of an earlier release are upgraded like any others
     return manifest
 
 
-def _make_tables(manifest: Manifest) -> Apps:
-    """Make the tables as the release that made the backup had them, and return that release's models."""
+def _load(archive: ZipFile, manifest: Manifest, advance: Advance) -> None:
+    """Make the tables as the release that made the backup had them, and fill them."""
     executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
+    graph, applied = executor.loader.graph, executor.loader.applied_migrations
     if not set(manifest.migrations) <= graph.nodes.keys():
         raise Refused("A later release made this backup. Restore it with that release.")
     needed = dict.fromkeys(key for last in manifest.migrations for key in graph.forwards_plan(last))
-    if not executor.loader.applied_migrations.keys() <= needed.keys():
+    if not applied.keys() <= needed.keys():
         raise Refused("This database has the tables of a later release. Restore into an empty one.")
-    plan = [(graph.nodes[key], False) for key in needed if key not in executor.loader.applied_migrations]
-    return executor.migrate(manifest.migrations, plan=plan).apps
-
-
-@transaction.atomic
-def _fill(archive: ZipFile, manifest: Manifest, release: Apps, advance: Advance) -> None:
-    triggers.lift()
-    filled = [model for model in _models(release) if manifest.tables[model._meta.db_table].rows]
-    with bulk_load.indexes_built_last([model._meta.db_table for model in filled]):
-        for model in _models(release):
-            table = manifest.tables[model._meta.db_table]
-            with archive.open(_member(model)) as member:
-                if bulk_load.load(model, member, advance) != table.rows:
-                    raise ValueError("Rows are missing.")
-            if table.last_id:
-                _set_last_id(model, table.last_id)
-    release.get_model("core", "Installation").objects.update(place=restore_guard.NOWHERE)
-    connection.check_constraints()  # Postgres adds no trigger to a table whose checks are pending
-    triggers.install()
-    with connection.cursor() as cursor:
+    if applied:  # someone has run `migrate` here
+        plan = [(graph.nodes[key], False) for key in needed if key not in applied]
+        executor.migrate(manifest.migrations, plan=plan)
+    executor.recorder.ensure_schema()
+    release = executor.loader.project_state(manifest.migrations).apps
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        triggers.lift()
+        # The editor adds indexes and foreign keys as it closes, which is far quicker than row by row.
+        with connection.schema_editor() as editor:
+            if not applied:  # replaying every migration takes longer than most backups do
+                for model in release.get_models():
+                    if model._meta.can_migrate(connection):
+                        editor.create_model(model)
+                for key in needed:
+                    executor.recorder.record_applied(*key)
+            _fill(archive, manifest, release, advance)
         if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")
+            connection.check_constraints()  # it adds no trigger to a table whose checks are pending
+            with connection.cursor() as cursor:
+                cursor.execute("ANALYZE")
+        triggers.install()
+
+
+def _fill(archive: ZipFile, manifest: Manifest, release: Apps, advance: Advance) -> None:
+    for model in _models(release):
+        table = manifest.tables[model._meta.db_table]
+        with archive.open(_member(model)) as member:
+            if bulk_load.load(model, member, advance) != table.rows:
+                raise ValueError("Rows are missing.")
+        if table.last_id:
+            _set_last_id(model, table.last_id)
+    release.get_model("core", "Installation").objects.update(place=restore_guard.NOWHERE)
 
 
 def _models(release: Apps = apps) -> Iterator[type[models.Model]]:

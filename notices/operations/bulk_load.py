@@ -6,47 +6,15 @@ It goes round the models, which are slow and would stamp their automatic dates a
 import base64
 import io
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO, Any
 
 from django.db import connection, models
 
 BYTES_AT_ONCE = 2**20
 
-POSTGRES_CHECKS = """
-    SELECT format('DROP INDEX %%s', indexrelid::regclass), pg_get_indexdef(indexrelid)
-    FROM pg_index WHERE indrelid = ANY(%(tables)s::regclass[]) AND NOT indisunique
-    UNION ALL
-    SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname),
-        format('ALTER TABLE %%s ADD CONSTRAINT %%I ', conrelid::regclass, conname)
-            || pg_get_constraintdef(oid)
-    FROM pg_constraint WHERE conrelid = ANY(%(tables)s::regclass[]) AND contype = 'f'"""
-SQLITE_INDEXES = """
-    SELECT 'DROP INDEX "' || name || '"', sql FROM sqlite_master
-    WHERE type = 'index' AND sql IS NOT NULL AND tbl_name IN (SELECT value FROM json_each(%s))"""
-
 # The database reads these as a backup writes them.
 AS_WRITTEN = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.FloatField)
-
-
-@contextmanager
-def indexes_built_last(tables: list[str]) -> Iterator[None]:
-    """Indexing a whole table and checking its foreign keys is far quicker than doing so for each row.
-
-    The caller holds a transaction, which puts them back if anything fails.
-    """
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(POSTGRES_CHECKS, {"tables": list(map(connection.ops.quote_name, tables))})
-        else:
-            cursor.execute(SQLITE_INDEXES, [json.dumps(tables)])
-        statements = cursor.fetchall()
-        for drop, _ in statements:
-            cursor.execute(drop)
-        yield
-        for _, create in statements:
-            cursor.execute(create)
 
 
 def load(model: type[models.Model], lines: IO[bytes], advance: Callable[[int], object]) -> int:
