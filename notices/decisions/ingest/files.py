@@ -1,9 +1,9 @@
 """Reads a decisions file into rows for intake."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -50,6 +50,8 @@ NEVER_KEPT = re.compile(
 NAME_FIELDS = ("name", "business_name", "decider", *NAME_PARTS)
 CODE_FIELDS = ("product", "model", "bureau")
 
+InputColumns = dict[str, tuple[str, str]]
+
 
 class DecisionsFile:
     """A file read under an import profile: the one given, or else the approved one that fits its columns.
@@ -81,6 +83,7 @@ class DecisionsFile:
         self.vocabulary = Vocabulary(Rulebook(creditor, now), self.profile.words)
         self.models = self.vocabulary.rulebook.models
         self.header = Header(self.table.columns, self.profile.columns, input_keys(creditor))
+        self._layout = lru_cache(maxsize=16)(self._find_layout)
         self._theirs = {ours: key for key, ours in self.header.ours.items()}
         if "outcome" in self._theirs:  # an empty cell there is no decision yet, and must not become one
             self.constants.pop("outcome", None)
@@ -247,27 +250,32 @@ class DecisionsFile:
         reports: dict[Any, dict[Any, dict[str, Any]]] = {}
 
         def read(name: str, kind: str) -> Any:
+            """A refused row is fixed without the others, which showed how to read 1.200, so it keeps that."""
             row.cells[name] = cells[name]
             try:
-                value = self._value(self._theirs.get(name, name), cells[name], kind)
+                theirs = self._theirs.get(name, name)
+                if kind == "number":  # most of a wide row
+                    row.cells[name] = number = self.table.number(theirs, cells[name])
+                    return number
+                value = self._value(theirs, cells[name], kind)
             except tables.TableError as error:
                 row.faults.append(Fault(field=name, message=str(error)))
                 return None
             if isinstance(value, datetime):
                 is_zoned = literally and value.tzinfo
                 value = self.creditor.date_at(value) if is_zoned else day_of(value, self.creditor)
-            # A refused row is fixed without the other rows, which showed how to read 1.200 or 01/02/2026.
-            if kind in ("number", "date", "unknown"):
+            if kind in ("date", "unknown"):
                 row.cells[name] = value
             return value
 
-        for name in cells:
+        names, inputs = self._layout(tuple(cells))
+        for name in names:
             if column := COLUMNS.get(name):
                 if (value := read(name, column.kind)) is not None:
                     self._place(column, record, people, reports)[column.field] = value
-            elif name.startswith(CONTRIBUTION_PREFIX) and (value := read(name, "number")) is not None:
+            elif (value := read(name, "number")) is not None:
                 record["contributions"][name.removeprefix(CONTRIBUTION_PREFIX)] = value
-        for field, (name, kind) in self._input_columns(record.get("model", ""), cells).items():
+        for field, (name, kind) in inputs(record.get("model", "")).items():
             record["inputs"][field] = read(name, kind)
 
         record["applicants"] = [
@@ -294,7 +302,12 @@ class DecisionsFile:
             return person
         return reports.setdefault(column.party, {}).setdefault(column.report, {})
 
-    def _input_columns(self, label: str, cells: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    def _find_layout(self, names: tuple[str, ...]) -> tuple[list[str], Callable[[str], InputColumns]]:
+        """The names that are ours, and each model's columns. Rows are mostly alike, so this is cached."""
+        ours = [name for name in names if name in COLUMNS or name.startswith(CONTRIBUTION_PREFIX)]
+        return ours, lru_cache(maxsize=16)(partial(self._input_columns, cells=dict.fromkeys(names)))
+
+    def _input_columns(self, label: str, cells: dict[str, Any]) -> InputColumns:
         """For each input of the model, or kept beside it, the column that holds it and how to read that."""
         if not label:
             return {}
@@ -318,8 +331,6 @@ class DecisionsFile:
         if cell is None:
             return None
         match kind:
-            case "number":
-                return self.table.number(column, cell)
             case "digits":
                 return without_point(tables.as_text(cell))
             case "flag":
