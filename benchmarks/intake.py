@@ -41,7 +41,7 @@ TABLES: tuple[type[Model], ...] = (
 
 
 def against_bulk_create(site: Site, workload: Workload, *, small: int = 200, large: int = 2000) -> None:
-    creditor, by = workload.creditor, "benchmark"
+    creditor, by = workload.creditor, "command:benchmark"
     _, secret = create_key(creditor=creditor, name=by, scopes=[Scope.DECISIONS], by=by, now=timezone.now())
     client = Client(headers={"Authorization": f"Bearer {secret}", "Host": "localhost"})
 

@@ -104,7 +104,7 @@ def _peak_megabytes(pid: int) -> float:
 
 
 def _time(site: Site, workload: Workload, count: int) -> None:
-    creditor, by = workload.creditor, "benchmark"
+    creditor, by = workload.creditor, "command:benchmark"
     _, secret = create_key(creditor=creditor, name=by, scopes=[Scope.DECISIONS], by=by, now=timezone.now())
     client = Client(headers={"Authorization": f"Bearer {secret}", "Host": "localhost"})
     rows = DecisionsFile(_file(site, workload, count, "API"), creditor=creditor)
