@@ -73,7 +73,7 @@ def home_equity(folder: Path) -> Case:
         years={"YOJ": 1, "CLAGE": 12},
         money=("MORTDUE", "VALUE"),
         percents=("DEBTINC",),
-        product="secured",
+        product="Home equity loan",
         requested="LOAN",
         recent_inquiries="NINQ",
     )
@@ -127,6 +127,6 @@ def credit_cards(folder: Path) -> Case:
         **_fitted("cards", _trees(), pd.DataFrame(inputs), cards["default_payment_next_month"]),
         mapping=mapping,
         topics=topics,
-        product="card",
+        product="Card account",
         percents=tuple(name for name, entry in mapping.items() if entry.get("unit") == "percent"),
     )

@@ -63,9 +63,10 @@ def go_live(case: Case, workload: "Workload") -> None:
     from notices.core.models import User
     from notices.credit_models.models import ModelMapping
     from notices.credit_models.registry import register_model
-    from notices.demo.lender import Bank
+    from notices.demo.lender import Bank, add_product
 
     bank = Bank(workload.creditor, {user.username: user for user in User.objects.all()}, timezone.now())
+    add_product(bank, case.name, case.product, case.product, "email")
     version = register_model(
         creditor=bank.creditor,
         label=case.name,
@@ -89,7 +90,7 @@ def denials(case: Case, workload: "Workload", count: int, seed: int) -> list[Row
     return [
         {name: value for name, value in person.items() if name not in INPUTS}
         | {str(name): value for name, value in inputs.items()}
-        | {"requested_amount": inputs.get(case.requested), "language": "en", "product": case.product}
+        | {"requested_amount": inputs.get(case.requested), "language": "en", "product": case.name}
         | {"bureau_key_factors": "05"}  # the one that is true of anyone, since the others fit the demo's loan
         for person, inputs in zip(
             workload.denials(count, prefix=case.name.upper()), chosen.to_dict("records"), strict=True

@@ -69,11 +69,13 @@ def set_up(*, loans: pd.DataFrame, models: tuple[Trained, Trained], now: datetim
     _profile(bank)
     _wording(bank)
     _codes(bank)
-    _product(bank, "personal", "Personal loan", "Préstamo personal", "email")
-    _product(bank, "consolidation", "Consolidation loan", "Préstamo de consolidación", "link")
-    _product(bank, "car", "Car loan", "Préstamo para auto", "email")
-    _product(bank, "card", "Credit card", "Tarjeta de crédito", "email", pricing_method="flag")
-    _product(bank, "secured", "Secured loan", "Préstamo con garantía", "email", pricing_method="disclosure")
+    add_product(bank, "personal", "Personal loan", "Préstamo personal", "email")
+    add_product(bank, "consolidation", "Consolidation loan", "Préstamo de consolidación", "link")
+    add_product(bank, "car", "Car loan", "Préstamo para auto", "email")
+    add_product(bank, "card", "Credit card", "Tarjeta de crédito", "email", pricing_method="flag")
+    add_product(
+        bank, "secured", "Secured loan", "Préstamo con garantía", "email", pricing_method="disclosure"
+    )
     _reviewed_product(bank)
     for trained in models:
         _model(bank, trained, loans)
@@ -141,7 +143,7 @@ def _codes(bank: Bank) -> None:
     )
 
 
-def _product(bank: Bank, code: str, name: str, spanish: str, delivery: str, **policy: object) -> None:
+def add_product(bank: Bank, code: str, name: str, spanish: str, delivery: str, **policy: object) -> None:
     bank.approve(
         ProductPolicy(
             product=Product.objects.create(creditor=bank.creditor, code=code, name=name),
