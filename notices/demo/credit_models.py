@@ -40,7 +40,7 @@ INPUTS: dict[str, tuple[int, dict[str, Any]]] = {
     "inq_last_12m": (1, _reported(_INQUIRIES, "In the last 12 months", "En los últimos 12 meses")),
     "inq_fi": (
         1,
-        _reported(_INQUIRIES, "To finance companies, in your whole file", "A financieras, en total"),
+        _reported(_INQUIRIES, "To finance companies, in all", "A financieras, en total"),
     ),
     "revol_util": (1, _reported(_IN_USE, "On cards", "En tarjetas", **_SHARE)),
     "all_util": (
