@@ -27,7 +27,7 @@ def error_codes(error: BaseException | None) -> Iterator[str]:
     seen = set()
     while error and id(error) not in seen:
         seen.add(id(error))
-        if isinstance(error, OSError) and error.errno in errno.errorcode:
+        if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
             yield errno.errorcode[error.errno]
         elif code := getattr(
             error, "sqlite_errorname" if isinstance(error, sqlite3.Error) else "sqlstate", ""
