@@ -15,33 +15,40 @@ def _set_of(words: str) -> frozenset[str]:
 
 
 _SPELLINGS = {
-    "account": "acc acct trade tradeline tl",
+    "account": "acc acct trade trd tradeline tl",
+    "active": "act actv",
     "amount": "amt amnt",
+    "average": "avg mean",
     "balance": "bal",
-    "bankruptcy": "bk bankrupt",
+    "bankruptcy": "bk bkcy bankrupt",
     "card": "bc bankcard cc",
+    "change": "changed chg",
+    "chargeoff": "chgoff",
     "collection": "coll",
-    "credit": "cred",
+    "credit": "cr cred",
     "current": "cur curr",
-    "delinquent": "delinq delinquency dlq delq dq",
+    "delinquent": "delinq delinquency dlq dlnq delq dq",
     "derogatory": "derog",
     "employment": "emp",
     "finance": "fi",
     "history": "hist",
     "income": "inc",
-    "inquiry": "inq enquiry",
-    "installment": "il instalment",
+    "inquiry": "inq enq enquiry",
+    "installment": "il inst instl install instalment",
+    "last": "l",
+    "late": "delayed",
     "length": "len",
     "limit": "lim",
-    "month": "mo mth",
+    "month": "m mo mos mth mnth",
     "mortgage": "mort mtg",
     "never": "nvr",
-    "oldest": "old",
-    "payment": "pmt pymnt",
+    "number": "n num nbr count cnt",
+    "oldest": "old earliest",
+    "payment": "pmt pmnt pymnt",
     "public": "pub",
     "ratio": "pct percent percentage",
     "record": "rec",
-    "revolving": "revol rev rv",
+    "revolving": "revol revl rev rv",
     "satisfactory": "sat",
     "since": "sin",
     "total": "tot",
@@ -49,22 +56,40 @@ _SPELLINGS = {
     "utilization": "util utilisation",
     "value": "val",
     "verified": "verify verification",
-    "year": "yr",
+    "year": "y yr",
 }
 _WORD_FOR = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+# Bureaus' idioms, each with the words that it means. They are matched in order, before digits are dropped.
+_IDIOMS = {
+    r"(30|60|90|120|150|180) (g |plus )?d?pd": "dpd",  # "pd" alone is a probability of default
+    r"(not|or) worse": "",
+    r"(ex|excl|excluding|non) (med|medical|\d+ days?)": "",
+    r"(hi|high) cred(it)?( lim(it)?)?": "limit",  # it includes loans, so it is not a card's "credit limit"
+    r"open to buy": "available",
+    r"monthly debts?$": "debt payment",
+    r"homeownership": "home ownership",
+    r"real estate": "mortgage",
+    r"bank cards?": "card",
+    r"trade lines?": "account",
+}
 
 _RULE_WORDS = frozenset({"ko", "knockout", "rule", "decline"})
-_PERIODS = frozenset({"day", "month", "year", "time", "d", "m"})
-_DATED = _set_of("last past since age term duration length")
+_PERIODS = frozenset({"day", "month", "year", "time", "d"})
+_SUMS = _set_of("amount balance limit")
+_DATED = _set_of("last past since age oldest newest term duration length")
 # These count, date or bound a factor and leave it the same, so a keyword need not hold them.
 _INCIDENTAL = _RULE_WORDS | _set_of(
-    """num number count cnt n total sum avg average max min last past recent rcnt most within monthly
-    annual high hi low too exceeded flag of to in on at or and the for"""
+    """number total sum average max min last past recent rcnt most within ever plus monthly
+    annual high hi low too exceeded flag of to in on at or and the for
+    is has applicant borrower customer person range band bin bucket log woe"""
 )
-# These change what is measured or which way is worse, or mark a prohibited basis: a keyword must hold them.
+# A keyword must hold these. They change what is measured, whose it is or which way is worse, or they mark a
+# prohibited basis.
 _DECISIVE = _PERIODS | _set_of(
     """since never no not verified unverified missing available ratio rate growth change score balance amount
     utilization limit delinquent late new opened inquiry income length payment satisfactory
+    oldest newest closed mortgage ex excl excluding except non without id date
+    joint co coapplicant coborrower cosigner sec secondary guarantor
     age sex gender race marital spouse religion assistance"""
 )
 
@@ -78,6 +103,8 @@ def suggest_reason(field_name: str, reasons: Mapping[str, str]) -> str | None:
             return code
 
     words = _words(field_name)
+    if "number" in words and words & _SUMS:
+        return None  # "num_cards_with_balance" counts accounts, and a reason about balances would be untrue
     numbered = re.search(r"\d", field_name)
     if numbered and "open" in words:
         # Bureaus write "open_acc_12m" for the accounts opened within twelve months.
@@ -108,10 +135,14 @@ def _fit(name: frozenset[str], keyword: frozenset[str], incidental: frozenset[st
 def _words(name: str) -> frozenset[str]:
     """The words of `revol_util`, `RevolUtil` or `Revolving utilization`, spelled out and singular."""
     spaced = " ".join(
-        re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
-    )
+        re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
+    ).lower()
+    for idiom, meaning in _IDIOMS.items():
+        spaced = re.sub(rf"\b{idiom}\b", meaning, spaced)
     singular = (
-        re.sub(r"(?<=\w\w)(?<!s)s$", "", re.sub("ies$", "y", word)) for word in spaced.lower().split()
+        re.sub(r"(?<=\w\w)(?<!s)s$", "", re.sub("ies$", "y", word))
+        for word in spaced.split()
+        if word.isalpha()
     )
     words = frozenset(_WORD_FOR.get(word, word) for word in singular)
     negations = words & {"unable", "cannot", "not", "fail", "failed"}
