@@ -10,7 +10,8 @@ import pandas as pd
 from scoring.fields import category_text
 from scoring.zip_codes import zip_code
 
-FOLDER = Path(__file__).parent
+SURNAMES = Path(__file__).with_name("surnames_2010.csv.xz")
+AREAS = Path(__file__).with_name("zcta_2020.csv.xz")
 OTHER_NAMES = "ALL OTHER NAMES"
 GROUPS = {
     "white": "White",
@@ -26,9 +27,7 @@ GROUPS = {
 def surnames() -> pd.DataFrame:
     """By surname, the number of people in each group."""
     # NULL and NAN are surnames.
-    table = pd.read_csv(
-        FOLDER / "surnames_2010.csv.xz", index_col="name", keep_default_na=False, na_values=""
-    )
+    table = pd.read_csv(SURNAMES, index_col="name", keep_default_na=False, na_values="")
     percents = table[list(GROUPS)].to_numpy()
     # What the published percentages leave over is split evenly among the suppressed ones.
     suppressed = np.isnan(percents)
@@ -51,7 +50,7 @@ def national_shares() -> np.ndarray:
 @cache
 def areas() -> pd.DataFrame:
     """By ZIP code, the share of each group's adults who live there."""
-    table = pd.read_csv(FOLDER / "zcta_2020.csv.xz", dtype={"zcta": str}).set_index("zcta")
+    table = pd.read_csv(AREAS, dtype={"zcta": str}).set_index("zcta")
     adults = table[list(GROUPS)].rename(columns=GROUPS)
     return adults / adults.sum()
 
