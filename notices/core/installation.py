@@ -7,12 +7,11 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
 
 from notices.core import disk, keys, production
 from notices.core.errors import Refused
 from notices.core.models import Installation
-from notices.core.tables import create_tables
+from notices.core.tables import create_tables_if_new
 
 CANNOT_LOAD = 4  # at most other statuses gunicorn starts one worker after another, for ever
 
@@ -25,9 +24,7 @@ def install(*, now: datetime) -> Installation:
         _check_key(found)
     elif not keys.master_key_exists():
         keys.write_key(keys.MasterKey.generate(), keys.key_file())
-    if not MigrationRecorder(connection).applied_migrations():
-        with connection.schema_editor() as editor:
-            create_tables(editor)
+    create_tables_if_new()
     call_command("migrate", verbosity=0)
     return found or Installation.objects.create(master_key_id=keys.master_key().id, created_at=now)
 

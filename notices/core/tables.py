@@ -2,9 +2,16 @@
 
 from collections.abc import Collection
 
+from django.db import connection
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+
+
+def create_tables_if_new() -> None:
+    if not MigrationRecorder(connection).applied_migrations():
+        with connection.schema_editor() as editor:
+            create_tables(editor)
 
 
 def create_tables(editor: BaseDatabaseSchemaEditor, migrations: Collection[tuple[str, str]] = ()) -> None:

@@ -1,47 +1,26 @@
-"""Fixtures that make the test database. On SQLite, each set of migrations is run once and then copied."""
+"""Fixtures that make the test database."""
 
-import hashlib
-import os
-import shutil
-from pathlib import Path
+from unittest.mock import patch
 
 import pytest
-from django.conf import settings
-from django.db import connection, connections
+from django.core.management.commands import migrate
+from django.db import connections
 
 from notices.core import triggers
-
-TEMPLATES = Path.home() / ".cache" / "reasonbook-tests"
-
-
-@pytest.fixture(scope="session")
-def django_db_keepdb(django_db_keepdb):
-    return django_db_keepdb or connection.vendor == "sqlite"  # which is in a throwaway folder
+from notices.core.tables import create_tables_if_new
 
 
 @pytest.fixture(scope="session")
-def _template(django_db_modify_db_settings):
-    """Where the migrated database is kept. If it is there already, the test database starts as its copy."""
-    if connection.vendor != "sqlite":
-        return None
-    sources = [settings.BASE_DIR / "constraints.txt", *settings.BASE_DIR.glob("notices/*/migrations/*.py")]
-    digest = hashlib.sha256()
-    for source in sorted(sources):
-        digest.update(bytes(source.relative_to(settings.BASE_DIR)) + source.read_bytes())
-    template = TEMPLATES / f"{digest.hexdigest()}.sqlite3"
-    if template.exists():
-        shutil.copyfile(template, connection.settings_dict["TEST"]["NAME"])
-    return template
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    """Django's `migrate` would replay every migration. The tests get their tables as `setup` makes them."""
+    handle = migrate.Command.handle
 
+    def create_and_migrate(*arguments, **options):
+        create_tables_if_new()
+        handle(*arguments, **options)
 
-@pytest.fixture(scope="session")
-def django_db_setup(_template, django_db_setup, django_db_blocker):
-    if _template and not _template.exists():
-        TEMPLATES.mkdir(parents=True, exist_ok=True)
-        unfinished = _template.with_suffix(f".{os.getpid()}")
-        with django_db_blocker.unblock(), connection.cursor() as cursor:
-            cursor.execute("VACUUM INTO %s", [str(unfinished)])
-        unfinished.replace(_template)
+    with patch.object(migrate.Command, "handle", create_and_migrate):
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

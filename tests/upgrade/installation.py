@@ -20,6 +20,8 @@ from zipfile import ZipFile
 import psycopg
 from psycopg.types.json import Jsonb
 
+from tests.upgrade.tables import describe_tables
+
 RELEASE = Path(__file__).with_name("889ff3f")
 FACTS = json.loads((RELEASE / "facts.json").read_text())
 MADE_AT = datetime.fromisoformat(FACTS["made_at"])
@@ -101,6 +103,9 @@ class Installation:
     def work(self, **later):
         self.now += timedelta(**later)
         return self.run("work", "--until-idle")
+
+    def tables(self):
+        return self._call(describe_tables)
 
     def get(self, path, *, by=None):
         return self._call(_request, "get", path, by)

@@ -26,6 +26,7 @@ from tests.helpers.loopback import serving
 from tests.helpers.pages import hidden_fields, links
 from tests.helpers.smtp import ScriptedMailServer
 from tests.upgrade.installation import FACTS, RELEASE, Installation, old_postgres, old_sqlite
+from tests.upgrade.tables import describe_tables
 
 pytestmark = pytest.mark.database
 
@@ -111,6 +112,10 @@ def emails_to(mail, name):
 
 def attached_text(message):
     return pdf_text(next(part for part in message.walk() if part.get_filename()).get_payload(decode=True))
+
+
+def test_the_upgraded_tables_are_those_of_a_new_installation(site, db):
+    assert site.tables() == describe_tables()
 
 
 def test_the_old_ledger_verifies_and_the_old_reasons_replay(site):
