@@ -25,6 +25,7 @@ from notices.core import restore_guard, triggers
 from notices.core.errors import Refused
 from notices.core.files import written_whole
 from notices.core.installation import existing
+from notices.core.tables import create_tables
 from notices.core.values import Value
 from notices.operations import bulk_load
 
@@ -99,18 +100,13 @@ def _load(archive: ZipFile, manifest: Manifest, advance: Advance) -> None:
     if applied:  # someone has run `migrate` here
         plan = [(graph.nodes[key], False) for key in needed if key not in applied]
         executor.migrate(manifest.migrations, plan=plan)
-    executor.recorder.ensure_schema()
     release = executor.loader.project_state(manifest.migrations).apps
     with connection.constraint_checks_disabled(), transaction.atomic():
         triggers.lift()
         # The editor adds indexes and foreign keys as it closes, which is far quicker than row by row.
         with connection.schema_editor() as editor:
-            if not applied:  # replaying every migration takes longer than most backups do
-                for model in release.get_models():
-                    if model._meta.can_migrate(connection):
-                        editor.create_model(model)
-                for key in needed:
-                    executor.recorder.record_applied(*key)
+            if not applied:
+                create_tables(editor, release, needed)
             _fill(archive, manifest, release, advance)
         if connection.vendor == "postgresql":
             connection.check_constraints()  # it adds no trigger to a table whose checks are pending
