@@ -305,3 +305,13 @@ def test_a_lender_is_never_asked_to_confirm_a_text_that_no_letter_uses():
                 compose(facts(language=language, state_additions=ALL_STATES, automated=True, **case)).texts
             )
     assert used == {text.key for text in catalogue().current_and_coming(on=TODAY)}
+
+
+@pytest.mark.parametrize("kind", ["account_closed", "limit_cut"])
+def test_the_notes_under_an_accounts_reasons_speak_of_no_request(kind):
+    shown = {"fact": "2", "fact_source": "records", "is_any_value": True, "has_target": True}
+    reason = REASONS[0].model_copy(update=shown | {"action": "A balance of $500 may be enough."})
+    words = sections(kind=kind, variant="both", reasons=(reason,))["reasons"]
+    assert "not bad by itself" in words
+    assert "would have been enough" in words
+    assert "request" not in words
