@@ -394,6 +394,7 @@ def test_decisions_that_no_worker_has_reached_are_not_passed_over(lender, clock,
     lender.store(denial())
     call_command("report", "--quarter", "2026Q1", tmp_path)
     [pdf] = tmp_path.glob("*.pdf")
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("*-with-fair-lending.*")} == {0o600}
     assert "1 adverse decision has not been processed yet" in pdf_text(pdf.read_bytes())
 
 

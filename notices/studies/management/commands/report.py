@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from notices.core import tasks
+from notices.core.files import written_whole
 from notices.lenders.commands import CreditorCommand
 from notices.studies.models import QuarterlyReport
 from notices.studies.quarterly.editions import cautions_of, findings_of, open_report
@@ -45,6 +46,7 @@ class Command(CreditorCommand):
             self.stdout.write(caution)
         for suffix, content in {"pdf": edition.pdf(), "xlsx": edition.workbook()}.items():
             path = folder / f"{edition.name}.{suffix}"
-            path.write_bytes(content)
+            with written_whole(path, is_private=edition.has_fair_lending) as draft:
+                draft.write_bytes(content)
             self.stdout.write(f"Wrote {path}.")
         self.stdout.write(f"{len(findings_of(edition.contents))} item(s) need attention.")
