@@ -22,7 +22,7 @@ from urllib3.exceptions import ConnectTimeoutError
 
 from notices.core.installation import is_demo
 from notices.delivery.models import Result
-from notices.delivery.smtp import NotSent, SMTPBackend, refuses_recipient
+from notices.delivery.smtp import NotSent, SMTPBackend, in_words, refuses_recipient
 
 logger = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ class Mailer:
         except OSError as error:
             self._close()
             self.is_too_busy = _says_too_busy(error)
-            self._unreachable = f"The mail server cannot be reached: {error}"
+            self._unreachable = f"The mail server cannot be reached: {in_words(error)}"
             return Result.DEFERRED, self._unreachable
         try:
             self._connection.send_messages([message])
@@ -109,7 +109,7 @@ class Mailer:
             # One time-out is enough to know that the server is down for the rest of the batch.
             if comes_from(error, TimeoutError):
                 self._unreachable = "The mail server did not answer in time for an earlier email."
-            return _result_of(error), str(error)
+            return _result_of(error), in_words(error)
         # Anymail raises nothing for a provider's answer that it cannot read as either yes or no.
         provider = getattr(message, "anymail_status", None)
         if provider and not (provider.status and provider.status <= {"sent", "queued"}):

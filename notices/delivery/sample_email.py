@@ -41,7 +41,7 @@ def send_sample(*, creditor: Creditor, letter: Letter, sender: str, by: User, no
         raise Refused(f"The sample letter could not be made into an email: {error}") from error
     ledger.log(TAKEN if result == Result.ACCEPTED else NOT_TAKEN, creditor, by=by, now=now)
     if result != Result.ACCEPTED:
-        raise Refused(f"The sample letter was not sent. {answer.rstrip('.')}.")
+        raise Refused(f"The sample letter was not sent: {answer.rstrip('.')}.")
 
 
 def passed_at(creditor: Creditor) -> datetime | None:

@@ -30,6 +30,19 @@ def status_code(answer: str) -> str:
     return found[0] if found else ""
 
 
+def in_words(error: Exception) -> str:
+    """A server's answer as it wrote it. smtplib's own text for one is a Python tuple or dict of bytes."""
+    match error:
+        case smtplib.SMTPRecipientsRefused(recipients=refusals):
+            answers: list[tuple[int, bytes | str]] = list(refusals.values())
+        case smtplib.SMTPResponseException(smtp_code=code, smtp_error=text):
+            answers = [(code, text)]
+        case _:
+            return str(error)
+    said = "; ".join(f"{code} {force_str(text, errors='replace')}" for code, text in answers)
+    return " ".join(said.split())
+
+
 def refuses_recipient(error: smtplib.SMTPException) -> bool:
     """Servers also refuse our sender, password and quota at RCPT and DATA, so the stage does not tell."""
     match error:
