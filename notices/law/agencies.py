@@ -11,6 +11,8 @@ class CreditorType(NamedTuple):
     agency_ids: tuple[str, ...]
 
 
+# Each label is read alone, in a preset's short list or on an approval, so none may lean on those above it.
+UP_TO_10_BILLION = " (assets of $10 billion or less)"
 CREDITOR_TYPES = {
     "large_bank": CreditorType(
         "Bank, savings association or credit union with assets over $10 billion, or a depository affiliate",
@@ -21,18 +23,20 @@ CREDITOR_TYPES = {
         ("agency_cfpb", "agency_ftc"),
     ),
     "national_bank": CreditorType(
-        "Other national bank, federal savings association, or federal branch or agency of a foreign bank",
+        "National bank, federal savings association, or federal branch or agency of a foreign bank"
+        + UP_TO_10_BILLION,
         ("agency_occ",),
     ),
     "state_member_bank": CreditorType(
-        "Other state member bank, or uninsured state branch or agency of a foreign bank",
+        "State member bank, or uninsured state branch or agency of a foreign bank" + UP_TO_10_BILLION,
         ("agency_federal_reserve",),
     ),
     "state_nonmember_bank": CreditorType(
-        "Other insured state bank or savings association, or insured state branch of a foreign bank",
+        "Insured state nonmember bank or savings association, or insured state branch of a foreign bank"
+        + UP_TO_10_BILLION,
         ("agency_fdic",),
     ),
-    "federal_credit_union": CreditorType("Other federal credit union", ("agency_ncua",)),
+    "federal_credit_union": CreditorType("Federal credit union" + UP_TO_10_BILLION, ("agency_ncua",)),
     "air_carrier": CreditorType("Air carrier", ("agency_dot",)),
     "surface_carrier": CreditorType("Creditor subject to the Surface Transportation Board", ("agency_stb",)),
     "packer": CreditorType("Creditor subject to the Packers and Stockyards Act", ("agency_packers",)),

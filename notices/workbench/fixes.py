@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from notices.core.holds import HoldCause, Remedy, causes
+from notices.core.rights import Right, may
 from notices.workbench.routing import Visit, link, opens
 
 
@@ -31,6 +32,8 @@ _SET_UP = {
     ("approvals", "Open the approvals"): [HoldCause.OVERRIDE_PENDING],
 }
 SET_UP_PAGES: dict[str, tuple[str, str]] = {cause: place for place, held in _SET_UP.items() for cause in held}
+# Their labels promise a change, which a person who may only read the page cannot make.
+FOR_PROPOSERS = {"setup", "starter_wording", "rule_table"}
 
 ENDED_BY_CONTACT = {HoldCause.NO_ADDRESS, HoldCause.ADDRESS_TOO_LONG, HoldCause.MISSING_GLYPH}
 ENDED_ON_THE_REQUEST = {HoldCause.OUTDATED_ANSWER, HoldCause.ANSWER_PENDING}
@@ -61,7 +64,8 @@ def shared_fix(request: Visit, cause: str, **only: int) -> Fix | None:
     """The page that frees every notice held for `cause` at once, if there is one."""
     if cause in SET_UP_PAGES and opens(request, SET_UP_PAGES[cause][0]):
         name, label = SET_UP_PAGES[cause]
-        return Fix(label, link(request, name))
+        if name not in FOR_PROPOSERS or may(request.user, Right.PROPOSE, request.creditor.pk):
+            return Fix(label, link(request, name))
     if cause in causes(Remedy.CONFIRMATION) and opens(request, "confirm_notices"):
         return Fix("Read and confirm", link(request, "confirm_notices", cause=cause, **only))
     if cause == HoldCause.SECOND_REVIEW and not only:

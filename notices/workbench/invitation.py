@@ -6,7 +6,7 @@ from allauth.account.utils import perform_login
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
@@ -14,6 +14,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from notices.core.errors import Refused
 from notices.core.models import User
 from notices.lenders import people
+from notices.workbench.first_page import first_page_at
 from notices.workbench.pages import refusals
 
 
@@ -48,8 +49,8 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         form = forms.Form(data)
         if form.is_valid():
             with refusals(form):
-                return redirect(
-                    "admin:home", people.accept(token=token, user=request.user, now=timezone.now()).code
+                return first_page_at(
+                    people.accept(token=token, user=request.user, now=timezone.now()), request.user
                 )
         return show(invitation=found, form=form)
     account = NewAccount(data, initial={"username": found.email})

@@ -8,9 +8,8 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, path
 from django.views.generic import RedirectView
 
-from notices.configuration.models import ChangeSet
-from notices.core import approvals
 from notices.lenders.roles import creditors
+from notices.workbench.first_page import first_page_at
 from notices.workbench.gate import guarded
 from notices.workbench.routing import Visit, screens
 
@@ -30,9 +29,5 @@ class Workbench(AdminSite):
 
     def first_page(self, request: Visit) -> HttpResponse:
         if creditor := creditors(request.user).first():
-            # Whoever was invited to approve a new creditor's set-up has nothing else to do yet.
-            set_up = None if creditor.profiles.exists() else approvals.open_proposal(ChangeSet, creditor)
-            if set_up and not approvals.obstacle(set_up, request.user):
-                return redirect("admin:proposal", creditor.code, set_up.pk)
-            return redirect("admin:home", creditor.code)
+            return first_page_at(creditor, request.user)
         return redirect("admin:new_creditor")

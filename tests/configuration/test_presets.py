@@ -1,4 +1,5 @@
-from smtplib import SMTPSenderRefused
+from smtplib import SMTPDataError, SMTPRecipientsRefused, SMTPSenderRefused
+from urllib.parse import urlsplit
 
 import pytest
 from django.core.mail.backends.locmem import EmailBackend
@@ -11,6 +12,8 @@ from notices.configuration.sections import SECTIONS
 from notices.core import approvals
 from notices.core.errors import Refused
 from notices.core.models import Installation, Proposal
+from notices.lenders import people
+from notices.lenders.addresses import us_address_problems
 from notices.lenders.models import CreditorProfile, ProductPolicy
 from notices.letters.models import NoticeStatus
 from notices.wording import starter
@@ -100,6 +103,8 @@ def test_one_approval_goes_live_and_another_reason_is_held_until_one_more_click(
     assert list(NoticeStatus.objects.values_list("cause", flat=True)) == ["missing_wording"] * 2
     assert new.page.url("starter_wording") in new.page.get("home").text
     auditor = Visitor(new.user("auditor"), new.creditor)
+    assert "Approve the wording" in text(new.page.get("home"))
+    assert "Approve the wording" not in text(auditor.get("home"))
     assert "need 3 more" in text(auditor.get("setup"))
     offers = [row["offer"] for row in new.page.get("starter_wording").context["rows"]]
     assert {offer.reason.code for offer in offers} == {"overdrafts", "savings", "missing_tax_returns"}
@@ -119,6 +124,66 @@ def test_a_refused_sample_stops_a_set_up_that_sends_by_email_but_not_one_on_pape
     assert "Sender is not yours" in text(new.page.post("preset_facts", **FACTS))
     assert not Proposal.objects.exists()
     assert "did not take your sample" in text(new.page.post("preset_facts", **FACTS | {"delivery": "paper"}))
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        SMTPRecipientsRefused({"me@bank.example.com": (550, b"5.7.1 Relaying\ndenied")}),
+        SMTPDataError(550, b"5.7.1 Relaying denied"),
+    ],
+)
+def test_a_refusal_is_shown_as_the_mail_server_wrote_it(new, monkeypatch, error):
+    def refuse(self, messages):
+        raise error
+
+    monkeypatch.setattr(EmailBackend, "send_messages", refuse)
+    assert "not sent: 550 5.7.1 Relaying denied. Fix" in text(new.page.post("preset_facts", **FACTS))
+
+
+def test_a_zip_code_that_lost_a_digit_is_refused(new):
+    answer = new.page.post("preset_facts", **FACTS | {"address": "14 Main Street\r\nPeoria, IL 6160"})
+    assert "“6160” is not a ZIP code" in text(answer)
+    assert not Proposal.objects.exists()
+    for ending in ("IL 616022", "IL 61602-123", "MA 2108"):
+        assert list(us_address_problems(f"1 Example Plaza, Exampleton, {ending}"))
+    for ending in (
+        "IL 61602",
+        "IL 61602-1234",
+        "IL 61602 1234",
+        "Illinois",
+        "PO BOX 12",
+        "CO 12\nVail, CO 81657",
+    ):
+        assert not list(us_address_problems(f"1 Example Plaza, {ending}"))
+
+
+def test_a_creditors_type_can_be_chosen_without_reading_the_others():
+    labels = law.creditor_types()
+    assert not [label for label in labels.values() if label.startswith("Other")]
+    assert labels["federal_credit_union"] == "Federal credit union (assets of $10 billion or less)"
+
+
+def test_an_invited_account_comes_to_the_set_up_and_a_rejection_leads_back_to_the_answers(
+    new, client, settings
+):
+    settings.MAIL_SERVER_SET = False
+    new.page.post("preset_facts", **FACTS)
+    new.page.post("preset_review", fingerprint=drafted(new).fingerprint)
+    colleague, pk = Lender("another").approver, drafted(new).pk
+    invitation = people.invite(
+        creditor=new.creditor,
+        email="a@example.com",
+        roles=["approver"],
+        by=new.user("administrator"),
+        now=new.now,
+    )
+    client.force_login(colleague)
+    assert client.post(urlsplit(invitation).path).url == new.page.url("proposal", pk)
+
+    approvals.reject(proposal=drafted(new), note="The street is misspelt.", by=new.approver, now=new.now)
+    page = text(new.page.get("proposal", pk))
+    assert page.index("Change your answers") < page.index("is misspelt") < page.index("Submit for approval")
 
 
 def test_wrong_facts_send_no_sample_and_save_nothing(new, mailoutbox):

@@ -8,6 +8,7 @@ from django.db import models
 
 from notices import law
 from notices.core.models import Version
+from notices.lenders.addresses import us_address_problems
 from notices.lenders.telephones import telephone_problems
 
 
@@ -113,6 +114,7 @@ class CreditorProfile(Version):
             yield f"Offer English, and no language but {' and '.join(law.LANGUAGES.values())}."
             return
         if self.regime == self.Regime.US:
+            yield from us_address_problems(self.address)
             if not self.creditor_type:
                 yield "Choose the creditor's type, which picks the federal agency."
                 return

@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 
 from notices.core.models import Version
 from notices.core.values import Value, shape_problems
+from notices.lenders.addresses import us_address_problems
 from notices.lenders.models import Creditor, CreditorProfile
 from notices.lenders.telephones import telephone_problems
 from notices.wording.distributions import read_distribution
@@ -121,6 +122,7 @@ class BureauTable(Version):
         profile = CreditorProfile.current(self.bureau.creditor, now)
         return shape_problems(KEY_FACTORS, self.factors) or [
             *telephone_problems(self.phone, [profile.country] if profile else ["US", "IN"]),
+            *(us_address_problems(self.address) if profile and profile.country == "US" else ()),
             *_repeats(self.factors),
             *Reason.unknown(self.creditor_id, self.reason_codes),
         ]

@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 
 from notices.configuration.models import ChangeSet, in_words
 from notices.configuration.parts import Outcome, Part, dry_run
+from notices.configuration.presets import preset_of
 from notices.configuration.sections import SECTIONS
 from notices.core.models import Proposal, Version
 from notices.credit_models.models import ModelMapping
@@ -47,6 +48,7 @@ def review(request: Visit, row: Proposal, draft: ChangeSet) -> dict[str, Any]:
             "problems": in_words(outcome),
             "impact": None if outcome.problems else impact(None),
             "texts": texts,
+            "is_from_preset": preset_of(draft) is not None,
             "panels": [contents(request, draft, outcome, texts=texts)],
         }
 
