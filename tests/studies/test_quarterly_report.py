@@ -24,6 +24,7 @@ from notices.letters import notice_actions
 from notices.letters.models import NoticeStatus
 from notices.letters.second_review import pending_review, record_review
 from notices.studies.models import QuarterlyReport
+from notices.studies.quarterly import study_parts
 from notices.studies.quarterly.editions import findings_of, open_report
 from notices.studies.quarterly.orders import order_report, order_scheduled
 from notices.studies.quarterly.parts import share
@@ -315,6 +316,12 @@ def test_a_quarter_is_compared_with_the_one_before(lender, book):
     assert found["Decisions by outcome"][0] == ("Approved", 50, 1, 52)
     assert found["Drift by model"] == [("v1", "Shifted", "Shifted", "Too few to judge", "Too few to judge")]
     assert ("review", "The model v1 shows a shift in its scores and its inputs.") in findings(own)
+
+
+def test_checks_that_could_not_be_made_do_not_pass_for_no_shift(lender, book, monkeypatch):
+    lender.store(book.past("A", day=date(2026, 1, 5)))
+    monkeypatch.setattr(study_parts, "_check", lambda *_: ["Too few to judge"] * 3 + ["Stable"])
+    assert "1 of 4 checks found no shift. The rest had too few" in str(edition(lender).contents)
 
 
 def test_the_quarter_ends_at_the_creditors_midnight(lender):

@@ -38,7 +38,7 @@ def test_the_first_user_is_shut_out_by_taking_their_roles_and_stays_in_view(lend
     assert "Has every right here" in text(administrator.get("people"))
     assert rights(first, lender) == set(Right)
     administrator.post("person", first.pk, roles=[Role.MODEL_RISK])
-    assert rights(first, lender) == {Right.VIEW, Right.VIEW_DECISIONS, Right.MODELS}
+    assert rights(first, lender) == {Right.VIEW, Right.VIEW_DECISIONS, Right.VIEW_UNMASKED, Right.MODELS}
     listed = text(administrator.post("person", first.pk, roles=[]))
     assert "first Superuser No email address None" in listed
     assert "Has every right here" not in listed

@@ -41,9 +41,7 @@ def drift(population: Population) -> Part:
     )
     verdicts = {str(version): _check(version, population, part) for version in versions}
     if not part.findings:
-        judged = sum(VERDICTS[True] in own for own in verdicts.values())
-        found = f"{judged:,} had enough applicants to judge, and no shift was found."
-        part.lead += f" {found if judged else 'There were too few applicants to judge drift.'}"
+        part.lead += f" {_without_a_shift([verdict for own in verdicts.values() for verdict in own])}"
     summary = (
         "Drift is a change in who applies, which can make a model or its reasons less sound. The quarter's "
         "last month with enough applicants is compared with the quarter before, or with a newer model's "
@@ -52,6 +50,19 @@ def drift(population: Population) -> Part:
     rows = ([label, *own] for label, own in verdicts.items())
     part.sections.insert(0, table("Drift by model", summary, ["Model", *CHECKS], rows))
     return part
+
+
+def _without_a_shift(verdicts: list[str]) -> str:
+    """A board reads only this sentence, so a check that could not be made must not pass for a stable one."""
+    stable = verdicts.count(VERDICTS[True])
+    if not stable:
+        return "There were too few applicants to judge drift."
+    if stable == len(verdicts):
+        return "No shift was found."
+    return (
+        f"{stable:,} of {len(verdicts):,} checks found no shift. "
+        "The rest had too few applicants, in this quarter or to compare it with."
+    )
 
 
 def _check(version: ModelVersion, population: Population, part: Part) -> list[str]:

@@ -11,6 +11,7 @@ from notices.lenders.commands import CreditorCommand
 from notices.studies.models import QuarterlyReport
 from notices.studies.quarterly.editions import cautions_of, findings_of, open_report
 from notices.studies.quarterly.orders import order_report
+from notices.studies.quarterly.parts import counted
 from notices.studies.quarterly.quarter import Quarter
 from notices.studies.quarterly.report_task import make_report
 
@@ -49,4 +50,6 @@ class Command(CreditorCommand):
             with written_whole(path, is_private=edition.has_fair_lending) as draft:
                 draft.write_bytes(content)
             self.stdout.write(f"Wrote {path}.")
-        self.stdout.write(f"{len(findings_of(edition.contents))} item(s) need attention.")
+        self.stdout.write(
+            f"{counted(len(findings_of(edition.contents)), 'item needs', 'items need')} attention."
+        )
