@@ -137,3 +137,10 @@ def test_any_value_statements_can_be_shown_to_a_co_applicant():
         if reason.use == "reason":
             assert not re.search(r"\byour?\b", phrases(reason, "en")["any"].statement, re.IGNORECASE)
             assert not re.search(r"\busted\b", phrases(reason, "es")["any"].statement, re.IGNORECASE)
+
+
+def test_a_spanish_finding_of_high_or_low_has_the_gender_of_its_factor():
+    feminine = ("Proporción", "Deuda", "Antigüedad", "Variación")
+    for phrase in starter.phrases().values():
+        if ending := re.search(r": (?:muy )?(?:alt|baj|cort|larg)([oa])s?$", phrase.statement):
+            assert (ending[1] == "a") == phrase.statement.startswith(feminine), phrase.statement
