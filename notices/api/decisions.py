@@ -178,9 +178,9 @@ class Decisions(KeyView):
         """In one transaction, so that nothing can change between a decision and its reasons."""
         if self.key.is_test:
             return sandbox.ingest_test_decisions(rows=rows, key=self.key, now=now)
-        tries: list[list[Answer]] = []
-        self._store(rows, now, before_commit=lambda receipts: tries.append(self._with_notices(receipts)))
-        return tries[-1]
+        answers: list[Answer] = []
+        self._store(rows, now, before_commit=lambda receipts: answers.extend(self._with_notices(receipts)))
+        return answers
 
     def _rehearse_with_reasons(self, rows: list[Incoming], now: datetime) -> list[Answer]:
         with transaction.atomic():

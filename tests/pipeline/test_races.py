@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 from django.db.models import QuerySet
 
-from notices.core.models import work
+from notices.core.models import CacheEntry, work
 from notices.decisions.models import ApplicationWork, Decision
 from notices.letters import layout
 from notices.letters.models import IssuedLetter
@@ -72,6 +72,26 @@ def test_two_requests_with_the_same_new_decision_store_it_once(lender):
 
     assert sorted(together(post)) == ["repeat", "stored"]
     assert Decision.objects.count() == 1
+
+
+@pytest.mark.parametrize("second", ["APP-7", "app-7", "00APP-7"])
+def test_a_new_application_that_arrives_twice_at_once_in_any_spelling_gets_one_notice(lender, second):
+    batches = [[denial("APP-7"), denial("APP-8")], [denial("APP-8"), denial(second)]]
+    both_have_looked = Barrier(2)
+
+    def stop_before_writing(execute, sql, *arguments):
+        if 'INSERT INTO "decisions_application"' in sql:
+            with suppress(BrokenBarrierError):
+                both_have_looked.wait(timeout=0.3)
+        return execute(sql, *arguments)
+
+    def post():
+        with connection.execute_wrapper(stop_before_writing):
+            return [receipt.status for receipt in lender.submit(*batches.pop())]
+
+    assert sorted(together(post)) == [["repeat", "repeat"], ["stored", "stored"]]
+    assert Decision.objects.count() == 2
+    assert not CacheEntry.objects.exists()
 
 
 def test_the_rows_of_a_worker_that_died_fall_due_again(lender):

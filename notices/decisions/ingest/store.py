@@ -7,14 +7,15 @@ from datetime import date, datetime
 from functools import cached_property
 from itertools import islice
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from notices.core import ledger
 from notices.core.background import nudge
+from notices.core.locks import locking
 from notices.core.models import DataKey, Record
 from notices.core.models.encryption import Purged
-from notices.core.queries import compiled
+from notices.core.queries import compiled, together
 from notices.core.rights import Right, require
 from notices.decisions import contacts
 from notices.decisions.history import ApplicationHistory
@@ -59,18 +60,10 @@ def ingest_decisions(
         yield from _rehearse(chunks, creditor, now)
         return
 
-    @transaction.atomic
-    def commit(chunk: list[Incoming]) -> list[Receipt]:
-        receipts = _store(chunk, Batch(creditor, now, rulebook), source, by)
-        before_commit(receipts)
-        return receipts
-
     for chunk in chunks:
-        try:
-            receipts = commit(chunk)
-        except IntegrityError:
-            # Another request stored one of these applications first. This time it is found and locked.
-            receipts = commit(chunk)
+        with transaction.atomic():
+            receipts = _store(chunk, Batch(creditor, now, rulebook), source, by)
+            before_commit(receipts)
         yield from receipts
 
 
@@ -94,9 +87,21 @@ def _named(creditor: int, references: set[str]) -> QuerySet[Application]:
     return Application.objects.filter(in_any_spelling(references), creditor=creditor).only("pk")
 
 
-def _store(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
-    if known := batch.known(chunk):
+def lock_references(creditor: Creditor, references: set[str]) -> set[int]:
+    """Lock the references in every spelling, and then the applications that they name. Return those.
+
+    Otherwise two requests could each store a new application, as app-1 and APP-1, and both send a notice.
+    Whoever needs an application's lock before storing a decision must take it here, to keep this order.
+    """
+    spellings = locking(f"reference {creditor.pk} {reference_key(text)}" for text in references)
+    *_, found = together(*spellings, _named.statement(creditor.pk, references))
+    if known := {application.pk for application in found}:
         ApplicationWork.lock(known)
+    return known
+
+
+def _store(chunk: list[Incoming], batch: "Batch", source: str, by: ledger.Actor) -> list[Receipt]:
+    known = lock_references(batch.creditor, _references(chunk))
     receipts = batch.read(chunk, known)
     priority = (
         ApplicationWork.Priority.NOW if len(chunk) <= ROWS_AHEAD_OF_BULK else ApplicationWork.Priority.BULK

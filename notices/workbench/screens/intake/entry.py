@@ -15,8 +15,8 @@ from notices.core.rights import Right
 from notices.decisions.contacts import CONSENT, GROUPS
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.ingest.rows import Incoming, Receipt
-from notices.decisions.ingest.store import ingest_decisions
-from notices.decisions.models import ApplicationWork, Decision
+from notices.decisions.ingest.store import ingest_decisions, lock_references
+from notices.decisions.models import Decision
 from notices.decisions.outcomes import CAN_BE_OVERTURNED, Mode, Outcome
 from notices.decisions.reasons.overrides import reasons_by_hand
 from notices.decisions.rulebook import Rulebook
@@ -51,7 +51,8 @@ def enter_decision(request: Visit) -> HttpResponse:
 @transaction.atomic
 def amend_decision(request: Visit, pk: int) -> HttpResponse:
     if request.method == "POST":
-        ApplicationWork.lock(request.creditor.decisions.filter(pk=pk).values_list("application", flat=True))
+        references = request.creditor.decisions.filter(pk=pk).values_list("application__reference", flat=True)
+        lock_references(request.creditor, set(references))
     # A form that was open during another amendment carries on with the newest one, so nothing typed is lost.
     decision, history = _standing(request, pk, or_successor=bool(request.POST.get("seen")))
     record = _as_submitted(decision, history)
