@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -79,9 +80,15 @@ def ingest_test_decisions(
         Incoming(0, {}, Submission.model_validate_json(text)) for c in before.values() for text in c.accepted
     ]
     mark = f"TEST-{secrets.token_hex(3).upper()}-"  # so that it meets no real application
+    ingest = partial(ingest_decisions, creditor=creditor, source="API", by=key.actor, now=now)
+    marked = [_marked(row, mark) for row in (*earlier, *rows)]
     with transaction.atomic():
-        marked = [_marked(row, mark) for row in (*earlier, *rows)]
-        receipts = list(ingest_decisions(rows=marked, creditor=creditor, source="API", by=key.actor, now=now))
+        # First in the modes that they state, because some checks are made only of a live decision.
+        verdicts = list(ingest(rows=marked, dry_run=True))
+        for row, verdict in zip(marked[len(earlier) :], verdicts[len(earlier) :], strict=True):
+            if verdict.faults:
+                row.refuse(*verdict.faults)
+        receipts = list(ingest(rows=map(_in_shadow, marked)))
         histories = {
             _name(row.reference): r.history
             for row, r in zip((*earlier, *rows), receipts, strict=True)
@@ -139,13 +146,18 @@ def _name(reference: str) -> str:
 
 
 def _marked(row: Incoming, mark: str) -> Incoming:
-    """In shadow mode, so that a product can be tried before it is live and no review is waited for."""
     if row.submission is None:
         return Incoming(row.line, {}, faults=row.faults, is_skipped=row.is_skipped)
     short = row.reference if len(row.reference) <= MAX_PRINTED_REFERENCE else _name(row.reference)
-    mode = Mode.HISTORY if row.submission.mode == Mode.HISTORY else Mode.SHADOW
-    submission = row.submission.model_copy(update={"reference": mark + short, "mode": mode})
+    submission = row.submission.model_copy(update={"reference": mark + short})
     return Incoming(row.line, {}, submission, is_skipped=row.is_skipped)
+
+
+def _in_shadow(row: Incoming) -> Incoming:
+    """So that a product can be tried before it is live, and no review is waited for."""
+    if row.submission is None or row.submission.mode != Mode.LIVE:
+        return row
+    return replace(row, submission=row.submission.model_copy(update={"mode": Mode.SHADOW}))
 
 
 def _as_known(detail: ApplicationDetail, old: Contents | None, reference: str) -> ApplicationDetail:

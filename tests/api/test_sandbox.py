@@ -59,6 +59,22 @@ def test_repeats_and_amendments_behave_as_they_do_live(tester):
     ]
 
 
+@pytest.mark.parametrize(
+    ("rows", "field"),
+    [
+        ([{"reference": "A-1", "outcome": "pending"}], "received_date"),
+        ([denial(), {"reference": "A-1", "outcome": "withdrawn"}], "withdrawal_statement"),
+        ([denial(), {"reference": "A-1", "outcome": "credit_elsewhere"}], "dealer_name"),
+        ([denial(mode="shadow"), denial()], "mode"),
+        ([denial(), denial(mode="shadow", supersedes="denied")], "mode"),
+    ],
+)
+def test_a_row_that_a_live_key_would_have_refused_is_refused(tester, api, rows, field):
+    live, tested = ([post(client, row, "").json()["results"] for row in rows] for client in (api, tester))
+    assert [fault["field"] for fault in tested[-1][0]["errors"]] == [field]
+    assert tested == live
+
+
 def test_a_test_key_never_meets_a_real_application(tester, lender):
     real = lender.decide(denial())
     assert tester.get("/api/v1/decisions/A-1/").status_code == 404
