@@ -103,11 +103,14 @@ def _load(archive: ZipFile, manifest: Manifest, advance: Advance) -> None:
     release = executor.loader.project_state(manifest.migrations).apps
     with connection.constraint_checks_disabled(), transaction.atomic():
         triggers.lift()
-        # The editor adds indexes and foreign keys as it closes, which is far quicker than row by row.
-        with connection.schema_editor() as editor:
+        with connection.schema_editor(atomic=False) as editor:
             if not applied:
                 create_tables(editor, release, needed)
-            _fill(archive, manifest, release, advance)
+            indexes_and_keys, editor.deferred_sql = editor.deferred_sql, []
+        # Outside any editor: SQLite's checks foreign keys as it closes, and would hide what stopped this.
+        _fill(archive, manifest, release, advance)
+        with connection.schema_editor(atomic=False) as editor:
+            editor.deferred_sql = indexes_and_keys  # far quicker now than row by row
         if connection.vendor == "postgresql":
             connection.check_constraints()  # it adds no trigger to a table whose checks are pending
             with connection.cursor() as cursor:

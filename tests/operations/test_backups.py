@@ -26,6 +26,22 @@ call_command("replay")
 call_command("backup", "again.zip")
 print("paused", restore_guard.is_paused(), "next key", DataKey.create().pk)
 """
+INTERRUPT_AND_RESTORE = """
+from pathlib import Path
+from django.core.management import call_command
+from django.db import connection
+from notices.operations.backups import restore
+
+def interrupt(rows):
+    if connection.vendor != "sqlite" or connection.cursor().execute("PRAGMA foreign_key_check").fetchone():
+        raise KeyboardInterrupt  # while some rows refer to others that are still to come
+
+try:
+    restore(source=Path({backup!r}), advance=interrupt)
+except KeyboardInterrupt:
+    print("tables left", connection.introspection.table_names())
+call_command("restore", {backup!r})
+"""
 
 
 def tables(backup):
@@ -67,7 +83,9 @@ def test_a_backup_restores_to_sqlite_and_from_there_to_postgres(empty_postgres, 
     for number, database in enumerate(["", empty_postgres] if empty_postgres else [""]):
         (folder := tmp_path / str(number)).mkdir()
         site = Processes(folder, DATABASE_URL=database, REASONBOOK_MASTER_KEY=settings.REASONBOOK_MASTER_KEY)
-        assert "Delivery is paused" in site.run("restore", backup)
+        said = site.run("shell", "-c", INTERRUPT_AND_RESTORE.format(backup=str(backup)))
+        assert "tables left []" in said
+        assert "Delivery is paused" in said
         assert f"paused True next key {deleted + 1}" in site.run("shell", "-c", LOOK)
         backup = folder / "again.zip"
         assert {name for name, rows in tables(backup).items() if rows != original[name]} <= changing
