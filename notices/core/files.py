@@ -22,9 +22,10 @@ class File:
 @contextmanager
 def written_whole(path: Path, *, is_private: bool = True) -> Iterator[Path]:
     """Yield a draft to write to. It becomes `path` only when it is complete and on disk."""
-    if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
+    if path.exists() and not path.resolve().is_file():  # such as /dev/stdout
         yield path
         return
+    path = path.resolve()  # a symbolic link stays, and its target is replaced
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
         draft = Path(folder) / path.name
         draft.touch(0o600 if is_private else 0o666)

@@ -4,6 +4,7 @@ import errno
 import json
 import logging
 import sqlite3
+import stat
 import tempfile
 
 import psycopg
@@ -133,3 +134,12 @@ def test_a_file_that_is_cut_short_does_not_replace_the_last_whole_one(tmp_path):
     with pytest.raises(OSError, match="No space"):
         write()
     assert [each.read_text() for each in tmp_path.iterdir()] == ["whole"]
+
+
+def test_a_file_behind_a_symbolic_link_is_whole_and_private_too(tmp_path):
+    (link := tmp_path / "latest.zip").symlink_to(target := tmp_path / "evidence.zip")
+    with written_whole(link) as draft:
+        draft.write_text("personal data")
+        assert not target.exists()
+    assert link.is_symlink()
+    assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("personal data", 0o600)
