@@ -26,7 +26,12 @@ def install(*, now: datetime) -> Installation:
         keys.write_key(keys.MasterKey.generate(), keys.key_file())
     create_tables_if_new()
     call_command("migrate", verbosity=0)
-    return found or Installation.objects.create(master_key_id=keys.master_key().id, created_at=now)
+    if found is None:
+        # With a fixed key, two set-ups at once cannot each add a row.
+        new = {"master_key_id": keys.master_key().id, "created_at": now}
+        found, _ = Installation.objects.get_or_create(pk=1, defaults=new)
+        _check_key(found)
+    return found
 
 
 def check_ready(*, bind: str = "localhost") -> None:
