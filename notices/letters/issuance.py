@@ -35,7 +35,7 @@ def issue(*, drafts: Sequence[DraftLetter], now: datetime) -> None:
         notice.status.reason_set = prepared.reasons and reason_sets[notice.decision_id]
 
     drawn = [draft for draft in drafts if draft.prepared.pdf]
-    used = _numbers_used([draft.notice for draft in drawn if draft.notice.has_letters])
+    used = _numbers_used([draft.notice for draft in drawn])
     letters = [_letter(draft, used, now) for draft in drawn]
     ledger.add_all("letter.issued", letters, by=ledger.SYSTEM, now=now)
     printed = []
@@ -48,8 +48,6 @@ def issue(*, drafts: Sequence[DraftLetter], now: datetime) -> None:
 
 
 def _numbers_used(notices: list[Notice]) -> set[int | None]:
-    if not notices:
-        return set()
     set_out = IssuedLetter.objects.filter(notice__in=notices, steps__isnull=False)
     return set(set_out.values_list("number", flat=True))
 

@@ -8,8 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
-from django.db.models import Exists, OuterRef
-
 from notices.core import ledger
 from notices.decisions import clocks
 from notices.decisions.answers import answers_to_send
@@ -20,7 +18,7 @@ from notices.decisions.rulebook import Rulebook
 from notices.letters import notice_facts, required_pricing
 from notices.letters.identifiers import notice_uuid
 from notices.letters.kinds import Deadline, Kind, Recipients
-from notices.letters.models import IssuedLetter, Notice, NoticeStatus, State
+from notices.letters.models import Notice, NoticeStatus, State
 from notices.letters.models.status import EDITABLE, IN_DELIVERY, CancelCause
 from notices.letters.states import mark_outdated, move
 
@@ -73,8 +71,7 @@ def notices_of(histories: Collection[ApplicationHistory]) -> dict[int, list[Noti
     decisions = {row.pk: row for history in histories for row in history.decisions}
     applicants = {row.pk: row for history in histories for row in history.applicants.values()}
     found: dict[int, list[Notice]] = {history.application.pk: [] for history in histories}
-    rows = Notice.objects.annotate(has_letters=Exists(IssuedLetter.objects.filter(notice=OuterRef("pk"))))
-    notices = rows.filter(application__in=found).select_related("status").order_by("pk").in_bulk()
+    notices = Notice.objects.filter(application__in=found).select_related("status").order_by("pk").in_bulk()
     for notice in notices.values():
         notice.decision, notice.applicant = decisions[notice.decision_id], applicants[notice.applicant_id]
         notice.application = notice.status.application = notice.decision.application

@@ -6,11 +6,8 @@ The steps are the worker's own, short of drawing the PDF. The worker still prepa
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from notices.core import ledger, restore_guard
 from notices.core.holds import HoldCause
-from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import ApplicationWork
@@ -22,7 +19,7 @@ from notices.letters.letter import Letter
 from notices.letters.models import Notice, NoticeStatus, Pause, State
 from notices.letters.models.notice import LetterContent
 from notices.letters.models.shown import PrintedReasons
-from notices.letters.models.status import EDITABLE
+from notices.letters.models.status import EDITABLE, pauses_in_force
 from notices.letters.preparation import Prepared, prepare
 from notices.letters.required import Case
 from notices.letters.shown_reasons import printed_reasons, record_shown
@@ -77,7 +74,7 @@ def current_notices(
     notices = [(case, notice) for case in cases for notice in case.notices if wanted(notice)]
     unprepared = [n for case, n in notices if case.key in due and n.status.state in EDITABLE]
     finder = ReasonFinder([notice.decision for notice in unprepared], now, are_new=are_new)
-    pauses = _pauses(creditor.pk) if notices else []
+    pauses = [pause for pause in pauses_in_force() if pause.creditor_id == creditor.pk] if notices else []
     is_restored = bool(notices) and restore_guard.is_paused()
     found = []
     for case, notice in notices:
@@ -100,11 +97,6 @@ def current_notices(
         if each.document:
             ledger.log("notice.downloaded", each.notice, by=by, now=now)
     return found
-
-
-@compiled
-def _pauses(creditor: int) -> QuerySet[Pause]:
-    return Pause.objects.filter(creditor=creditor, lifted_at=None)
 
 
 def _asks_for_review(policy: ProductPolicy) -> bool:

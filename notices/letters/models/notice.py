@@ -29,8 +29,6 @@ class Notice(OfApplication):
     uuid = models.UUIDField(default=uuid4, unique=True)  # its name outside the database
     opened_at = models.DateTimeField()
 
-    has_letters = False  # `notices_of` reads it with the row
-
     class Meta:
         constraints = [
             models.UniqueConstraint(

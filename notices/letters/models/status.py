@@ -116,7 +116,7 @@ class Pause(models.Model):
 
 
 @compiled
-def _pauses() -> models.QuerySet[Pause]:
+def pauses_in_force() -> models.QuerySet[Pause]:
     return Pause.objects.filter(lifted_at=None)
 
 
@@ -138,7 +138,7 @@ class NoticeStatusQuerySet(models.QuerySet["NoticeStatus"]):
         if restore_guard.is_paused():
             return self.none()
         free = self
-        for pause in _pauses():
+        for pause in pauses_in_force():
             free = free.exclude(pause.covers)
         return free
 
@@ -222,7 +222,7 @@ class NoticeStatus(Leased):
         """`free_to_go` for one notice, given the row by which its application was just locked."""
         if work.due_at:
             return False
-        may_be_paused = restore_guard.is_paused() or _pauses()
+        may_be_paused = restore_guard.is_paused() or pauses_in_force()
         return not may_be_paused or NoticeStatus.objects.filter(pk=self.pk).unpaused().exists()
 
     def is_late(self, today: date) -> bool:
