@@ -4,6 +4,13 @@ from django.apps import apps
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+# Introspection leaves out an index's condition and expressions, and what a check says.
+DEFINITIONS = {
+    "postgresql": "SELECT indexname, indexdef FROM pg_indexes "
+    "UNION SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint",
+    "sqlite": "SELECT name, sql FROM sqlite_master WHERE type = 'index'",
+}
+
 
 def describe_tables():
     """Columns in any order, and each index and constraint. Only the names that a model gives matter."""
@@ -20,4 +27,6 @@ def describe_tables():
                     for name, about in read.get_constraints(cursor, table).items()
                 ),
             )
-    return tables, set(MigrationRecorder(connection).applied_migrations())
+        cursor.execute(DEFINITIONS[connection.vendor])
+        definitions = {(name, sql) for name, sql in cursor.fetchall() if name in named}
+    return tables, definitions, set(MigrationRecorder(connection).applied_migrations())
