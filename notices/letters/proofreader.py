@@ -100,11 +100,15 @@ class Proofreader:
         names_outside_source = any(section.key == "outside_source" for section in self.letter.disclosures)
         for cited in self.cited:
             reason, reports = self.reasons[cited.reason], self._reports_on(cited.about)
-            if reason.comes_from == Reason.ComesFrom.ANYWHERE:
+            if cited.label and cited.label.source == "report" and not reports:
+                clash = "rests on an input that is mapped to a credit report, but the decision names none"
+            elif reason.comes_from == Reason.ComesFrom.ANYWHERE or (
+                reason.comes_from == Reason.ComesFrom.OUTSIDE and names_outside_source
+            ):
                 continue
-            if reason.comes_from == Reason.ComesFrom.OUTSIDE and names_outside_source:
-                continue
-            if clash := _clash_with_reports(reason, cited, reports):
+            else:
+                clash = _clash_with_reports(reason, cited, reports)
+            if clash:
                 message = f"The reason “{reason}” {clash} ({party_label(cited.about).lower()})."
                 yield Finding(f"source:{reason.code}:{cited.about}", message)
         # A reason that may come from anywhere can still have wording that names a report.

@@ -280,3 +280,12 @@ def test_a_value_that_is_not_called_high_or_low_is_said_to_count_with_the_others
     assert "not bad by itself" in text(decide(lender, NEAR, "A-2"))
     without_confirming(lender, "scored_together")
     assert "not bad by itself" not in text(decide(lender, NEAR, "A-3"))
+
+
+def test_a_reason_whose_input_is_from_a_credit_report_is_held_if_the_decision_names_none(lender):
+    no_report = {"applicant": {"reports": [], "report_used": False}}
+    assert decide(lender, NEAR, **no_report).status.state == "sent"
+    remap(lender, debt=DEBT)
+    status = decide(lender, NEAR, "A-2", **no_report).status
+    assert (status.state, status.cause) == ("held", "contradiction")
+    assert "mapped to a credit report" in status.message
