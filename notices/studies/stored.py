@@ -188,7 +188,7 @@ class Reader:
             if found := find(outcome, DecisionDetails.model_validate(details), model_mapping):
                 case.segment, case.cutoff = case.segment or found.segment, float(found.cutoff)
         except Hold:
-            self.notes["Decided under a cutoff that is not approved, so judged by the version's own"] += 1
+            self.notes["Decided under an unapproved or unclear cutoff, so judged by the version's own"] += 1
 
     def _stated(self, details: dict[str, Any]) -> list[str]:
         """Reasons are found only for a notice, so history and held decisions have just the lender's codes."""
