@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 from django.apps import apps
@@ -10,6 +11,7 @@ DEFINITIONS = {
     "UNION SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint",
     "sqlite": "SELECT name, sql FROM sqlite_master WHERE type = 'index'",
 }
+CASTS = re.compile(r"::character varying|::text(\[])?|[()]")  # a dump that is read back places them anew
 
 
 def describe_tables():
@@ -28,5 +30,5 @@ def describe_tables():
                 ),
             )
         cursor.execute(DEFINITIONS[connection.vendor])
-        definitions = {(name, sql) for name, sql in cursor.fetchall() if name in named}
+        definitions = {(name, CASTS.sub("", sql)) for name, sql in cursor.fetchall() if name in named}
     return tables, definitions, set(MigrationRecorder(connection).applied_migrations())
