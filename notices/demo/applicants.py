@@ -117,6 +117,11 @@ def add_cases(rows: list[Row]) -> None:
         row.update(changes)
         return row
 
+    # The only car loan is the newest denial, or Home would warn that car loans have stopped arriving.
+    conditional = bend(denied, outcome="counteroffer", offered_rate=14.5, offered_months=60)
+    conditional |= {"product": "car", "dealer_name": "Exampleton Motors", "offer_conditions": "co_signer"}
+    conditional["offered_amount"] = conditional["requested_amount"]
+
     bend(denied, address=None)
     bend(denied, score=0.5)
     bend(denied, model="boosted-2")
@@ -135,9 +140,6 @@ def add_cases(rows: list[Row]) -> None:
     bend(denied, large_print="yes", email_consent="no")
     offer = bend(denied, outcome="counteroffer", offered_rate=17.9, offered_months=36)
     offer["offered_amount"] = offer["requested_amount"] // 2
-    conditional = bend(denied, outcome="counteroffer", offered_rate=14.5, offered_months=60)
-    conditional |= {"product": "car", "dealer_name": "Exampleton Motors", "offer_conditions": "co_signer"}
-    conditional["offered_amount"] = conditional["requested_amount"]
     incomplete = bend(approved, outcome="incomplete", completed_date=None, **no_model)
     incomplete["missing_items"] = "missing_income_proof;missing_address_proof"
     for row in (offer, conditional, incomplete):

@@ -18,7 +18,7 @@ _SPELLINGS = {
     "account": "acc acct trade trd tradeline tl",
     "active": "act actv",
     "amount": "amt amnt",
-    "average": "avg mean",
+    "average": "avg mean median",
     "balance": "bal",
     "bankruptcy": "bk bkcy bankrupt",
     "card": "bc bankcard cc",
@@ -36,7 +36,7 @@ _SPELLINGS = {
     "inquiry": "inq enq enquiry",
     "installment": "il inst instl install instalment",
     "last": "l",
-    "late": "delayed",
+    "late": "delayed delay",
     "length": "len",
     "limit": "lim",
     "month": "m mo mos mth mnth",
@@ -65,6 +65,9 @@ _IDIOMS = {
     r"(not|or) worse": "",
     r"(ex|excl|excluding|non) (med|medical|\d+ days?)": "",
     r"(hi|high) cred(it)?( lim(it)?)?": "limit",  # it includes loans, so it is not a card's "credit limit"
+    r"^pay amt(?= \d|.* (avg|mean|median|min|max|sum))": "card payment amount",  # a card's, month by month
+    r"^missed(?= (\d|avg|mean|median|min|max|sum))": "missed payment",
+    r"^bill(?= (\d|avg|mean|median|min|max|sum))": "bill amount",
     r"open to buy": "available",
     r"monthly debts?$": "debt payment",
     r"homeownership": "home ownership",

@@ -1,7 +1,10 @@
 """What the API refuses, and what it must not refuse."""
 
+from uuid import UUID
+
 import pytest
 from django.urls import reverse
+from django.urls.converters import IntConverter
 
 from notices.api.urls import urlpatterns
 from notices.decisions.history import ApplicationHistory
@@ -23,7 +26,9 @@ def test_a_misspelt_dry_run_never_sends_a_letter(api):
 
 def test_every_endpoint_refuses_an_unknown_query_parameter(api):
     for route in (route for route in urlpatterns if route.name != "docs"):
-        args = ["0" * 8 + "-0000" * 3 + "-" + "0" * 12] * len(route.pattern.converters)
+        args = [
+            1 if isinstance(kind, IntConverter) else UUID(int=0) for kind in route.pattern.converters.values()
+        ]
         method = "get" if hasattr(route.callback.cls, "get") else "post"
         response = getattr(api, method)(reverse(f"api:{route.name}", args=args, query={"test": "1"}))
         assert (response.status_code, b"no such query parameter" in response.content) == (400, True), route

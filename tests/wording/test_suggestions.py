@@ -138,3 +138,19 @@ def test_only_the_given_reasons_are_suggested():
 
 def test_a_lenders_own_reason_is_found_by_its_name():
     assert suggest_reason("membership_len", REASONS | {"r41": "Membership length"}) == "r41"
+
+
+@pytest.mark.parametrize("summary", ["1", "6", "min_3", "max_6m", "mean_3", "median_4"])
+@pytest.mark.parametrize(
+    ("series", "code"),
+    [
+        ("late", "late_payments"),
+        ("missed", "late_payments"),
+        ("bill", "revolving_balance"),
+        ("util", "revolving_utilization"),
+        ("pay_amt", "payments_made"),
+    ],
+)
+def test_every_month_and_summary_of_a_wide_models_series_gets_its_reason(series, code, summary):
+    assert suggest_reason(f"{series}_{summary}", REASONS) == code
+    assert suggest_reason(f"{series}_slope_6", REASONS) is None  # a trend is not the amount
