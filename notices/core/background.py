@@ -42,6 +42,7 @@ class Lane(StrEnum):
 
     PREPARE = "prepare"
     EMAIL = "email"
+    URGENT_EMAIL = "urgent-email"  # a slow server may keep every other connection busy with a file's emails
     MAIL = "mail"
     WEBHOOK = "webhook"
     PERIODIC = "periodic"

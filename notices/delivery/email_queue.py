@@ -38,6 +38,7 @@ MAX_WAIT = timedelta(hours=8)
 MAX_SENDING_TIME = timedelta(seconds=ANSWER_TIMEOUT) + LEASE  # a try with no end by then has lost its worker
 WAIT_FOR_EARLIER_EMAIL = timedelta(seconds=10)
 QUICK_ANSWER_SECONDS = 0.025  # with such a server, more connections would only compete for the processor
+URGENT = ApplicationWork.Priority.NOW
 TRY_ENDS = (Result.ACCEPTED, Result.DEFERRED, Result.REFUSED, Result.UNKNOWN)
 
 connection_limit = ConnectionLimit()
@@ -47,23 +48,25 @@ def backoff(tries: int) -> timedelta:
     return min(timedelta(minutes=2 ** (tries - 1)), MAX_WAIT)
 
 
-def claim(*, now: datetime, limit: int = EMAILS_PER_BATCH) -> tuple[UUID, list[int]]:
+def claim(
+    *, now: datetime, limit: int = EMAILS_PER_BATCH, only_urgent: bool = False
+) -> tuple[UUID, list[int]]:
     due = NoticeStatus.objects.filter(state=State.TO_EMAIL).free_to_go().order_by("priority", "due_at")
-    return NoticeStatus.claim(due, now=now, limit=limit)
+    return NoticeStatus.claim(due.filter(priority=URGENT) if only_urgent else due, now=now, limit=limit)
 
 
 @compiled
 def _first_in_queue() -> QuerySet[NoticeStatus]:
     """A cheaper look than `claim`, since an idle worker looks five times a second."""
     queue = NoticeStatus.objects.filter(state=State.TO_EMAIL, due_at__isnull=False)
-    return queue.order_by("priority", "due_at").only("pk")[:1]
+    return queue.order_by("priority", "due_at").only("priority")[:1]
 
 
-def send_due(clock: Clock) -> int:
-    if not (can_send() and _first_in_queue()):
+def send_due(clock: Clock, *, only_urgent: bool = False) -> int:
+    if not (can_send() and any(first.priority == URGENT or not only_urgent for first in _first_in_queue())):
         return 0
     with connection_limit.slot(clock()) as is_free:
-        return _Batch(clock).send() if is_free else 0
+        return _Batch(clock, only_urgent=only_urgent).send() if is_free else 0
 
 
 class _Batch:
@@ -77,8 +80,8 @@ class _Batch:
     claimed_at: datetime
     current: int
 
-    def __init__(self, clock: Clock) -> None:
-        self.clock, self.timer = clock, BatchTimer(clock)
+    def __init__(self, clock: Clock, *, only_urgent: bool) -> None:
+        self.clock, self.timer, self.only_urgent = clock, BatchTimer(clock), only_urgent
         self.mailer = Mailer(renew_lease=self._keep_only_current)
         self.is_crowded_out = False
         self.unstarted: list[int] = []
@@ -88,7 +91,8 @@ class _Batch:
         with self.mailer:
             while handled < EMAILS_PER_BATCH and not self._is_over():
                 self.claimed_at = self.clock()
-                self.lease, keys = claim(now=self.claimed_at, limit=min(size, EMAILS_PER_BATCH - handled))
+                limit = min(size, EMAILS_PER_BATCH - handled)
+                self.lease, keys = claim(now=self.claimed_at, limit=limit, only_urgent=self.only_urgent)
                 if not keys:
                     break
                 tried = self._send_claimed(keys)

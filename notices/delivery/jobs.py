@@ -10,6 +10,11 @@ def send_emails(clock: Clock) -> int:
     return email_queue.send_due(clock)
 
 
+@job(lane=Lane.URGENT_EMAIL)
+def send_urgent_emails(clock: Clock) -> int:
+    return email_queue.send_due(clock, only_urgent=True)
+
+
 @job(lane=Lane.EMAIL)
 def send_renewed_links(clock: Clock) -> int:
     return email_queue.send_renewed_links(clock)

@@ -67,8 +67,9 @@ def clear_backlog(*, processes: int, on_turn: Callable[[], object]) -> None:
 
 
 def _threads() -> dict[Lane, int]:
+    allowed = settings.REASONBOOK_MAIL_CONNECTIONS
     return {
-        Lane.EMAIL: settings.REASONBOOK_MAIL_CONNECTIONS,
+        **({Lane.EMAIL: allowed - 1, Lane.URGENT_EMAIL: 1} if allowed > 1 else {Lane.EMAIL: 1}),
         Lane.MAIL: MAIL_THREADS,
         Lane.WEBHOOK: WEBHOOK_THREADS,
         Lane.PERIODIC: PERIODIC_THREADS,
@@ -143,7 +144,7 @@ class _ThreadedLane:
 
     def __init__(self, lane: Lane, no_more_coming: Event) -> None:
         self.lane, self.no_more_coming, self.has_ended = lane, no_more_coming, Event()
-        self.poll_seconds = NOTICE_POLL_SECONDS if lane == Lane.EMAIL else POLL_SECONDS
+        self.poll_seconds = NOTICE_POLL_SECONDS if lane in (Lane.EMAIL, Lane.URGENT_EMAIL) else POLL_SECONDS
         self.helped_at = 0.0
         self._note_idle()
 

@@ -127,7 +127,7 @@ def test_a_backlog_goes_out_once_each_over_no_more_connections_than_the_limit(si
         *(unscored(f"A-{n}", rules=["debt"], completed_date=today, decided_date=today) for n in range(count))
     )
     mail.waits_for_connections = 3
-    site.environment["REASONBOOK_MAIL_CONNECTIONS"] = "3"
+    site.environment["REASONBOOK_MAIL_CONNECTIONS"] = "4"  # one of which is kept for urgent notices
     assert "Nothing more is due" in site.run("work", "--until-idle", "--processes=2")
     assert [len(copies) for copies in mail.copies().values()] == [1] * count
     assert mail.most_at_once == 3

@@ -10,10 +10,11 @@ from notices.core import background
 from notices.core.background import Lane
 from notices.decisions.models import ApplicationWork
 from notices.letters import layout
-from notices.letters.models import IssuedLetter
+from notices.letters.models import IssuedLetter, NoticeStatus
 from notices.pipeline import capacity
 from notices.pipeline.process import claim, process_due
-from tests.helpers.lender import denial, outcome
+from notices.pipeline.worker import work_once
+from tests.helpers.lender import denial, outcome, unscored
 
 
 def test_the_lanes_of_notices_hold_no_other_slow_work():
@@ -94,3 +95,12 @@ def test_processes_follow_the_cores_within_the_memory(
     monkeypatch.setattr(joblib, "cpu_count", lambda: cores)
     settings.REASONBOOK_MEMORY_MB = budget
     assert (capacity.preparing_processes(), capacity.web_processes()) == expected
+
+
+def test_the_urgent_lane_sends_a_single_decisions_notice_and_stays_free_of_a_files(lender):
+    lender.store(*(unscored(f"F-{number}", rules=["debt"]) for number in range(11)))
+    lender.store(unscored("SINGLE", rules=["debt"]))
+    while work_once(lambda: lender.now, lanes=[Lane.PREPARE, Lane.URGENT_EMAIL]):
+        pass
+    states = dict(NoticeStatus.objects.values_list("application__reference", "state"))
+    assert (states.pop("SINGLE"), set(states.values())) == ("sent", {"to_email"})
