@@ -63,6 +63,15 @@ def visit(lender, clock):
     return lambda user=None: Visitor(user or lender.officer, lender.creditor)
 
 
+@pytest.fixture
+def new(db, clock):
+    """A creditor with staff and nothing approved."""
+    new = Lender("new")
+    new.page = Visitor(new.officer, new.creditor)
+    clock.follow(new)
+    return new
+
+
 @pytest.fixture(params=["weasyprint", "typst"])
 def each_engine(request, monkeypatch):
     if request.param == "weasyprint":

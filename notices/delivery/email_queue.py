@@ -63,7 +63,9 @@ def _first_in_queue() -> QuerySet[NoticeStatus]:
 
 
 def send_due(clock: Clock, *, only_urgent: bool = False) -> int:
-    if not (can_send() and any(first.priority == URGENT or not only_urgent for first in _first_in_queue())):
+    if not (can_send() and (queue := _first_in_queue())):
+        return 0
+    if only_urgent and queue[0].priority != URGENT:
         return 0
     with connection_limit.slot(clock()) as is_free:
         return _Batch(clock, only_urgent=only_urgent).send() if is_free else 0

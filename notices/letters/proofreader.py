@@ -100,15 +100,7 @@ class Proofreader:
         names_outside_source = any(section.key == "outside_source" for section in self.letter.disclosures)
         for cited in self.cited:
             reason, reports = self.reasons[cited.reason], self._reports_on(cited.about)
-            if cited.label and cited.label.source == "report" and not reports:
-                clash = "rests on an input that is mapped to a credit report, but the decision names none"
-            elif reason.comes_from == Reason.ComesFrom.ANYWHERE or (
-                reason.comes_from == Reason.ComesFrom.OUTSIDE and names_outside_source
-            ):
-                continue
-            else:
-                clash = _clash_with_reports(reason, cited, reports)
-            if clash:
+            if clash := _clash_with_reports(reason, cited, reports, names_outside_source):
                 message = f"The reason “{reason}” {clash} ({party_label(cited.about).lower()})."
                 yield Finding(f"source:{reason.code}:{cited.about}", message)
         # A reason that may come from anywhere can still have wording that names a report.
@@ -193,7 +185,15 @@ class Proofreader:
             yield Finding("respond_by", message)
 
 
-def _clash_with_reports(reason: Reason, cited: Cited, reports: Sequence[ConsumerReport]) -> str:
+def _clash_with_reports(
+    reason: Reason, cited: Cited, reports: Sequence[ConsumerReport], names_outside_source: bool
+) -> str:
+    if cited.label and cited.label.source == "report" and not reports:
+        return "rests on an input that is mapped to a credit report, but the decision names none"
+    if reason.comes_from == Reason.ComesFrom.ANYWHERE:
+        return ""
+    if reason.comes_from == Reason.ComesFrom.OUTSIDE and names_outside_source:
+        return ""
     if not reports:
         source = "a consumer report"
         source += " or another outside source" if reason.comes_from == Reason.ComesFrom.OUTSIDE else ""

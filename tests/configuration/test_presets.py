@@ -35,15 +35,6 @@ FACTS = {
 }
 
 
-@pytest.fixture
-def new(db, clock):
-    """A creditor with staff and nothing approved."""
-    new = Lender("new")
-    new.page = Visitor(new.officer, new.creditor)
-    clock.follow(new)
-    return new
-
-
 def drafted(new):
     return approvals.open_proposal(ChangeSet, new.creditor)
 

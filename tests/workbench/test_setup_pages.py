@@ -1,7 +1,6 @@
 import io
 from datetime import date
 
-import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
@@ -14,7 +13,7 @@ from notices.credit_models.models import ModelMapping
 from notices.lenders.models import CreditorProfile, ProductPolicy, Role
 from notices.wording import library
 from notices.wording.models import BureauTable, Reason, RuleTable
-from tests.helpers.lender import Lender, denial, pdf_text
+from tests.helpers.lender import denial, pdf_text
 from tests.helpers.visitor import Visitor, rows, text
 
 PROFILE = {
@@ -34,15 +33,6 @@ POLICY = {
     "review": "none",
     **dict.fromkeys(["reason_cap", "mailing_days", "review_amount", "quiet_days"], 4),
 }
-
-
-@pytest.fixture
-def new(db, clock):
-    """A creditor with staff and nothing approved."""
-    new = Lender("new")
-    new.page = Visitor(new.officer, new.creditor)
-    clock.follow(new)
-    return new
 
 
 def submit_profile(new, **changes):
