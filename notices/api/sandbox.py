@@ -6,10 +6,9 @@ kept, in tables of their own. So no worker, count, study or export has to know h
 
 import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -19,17 +18,18 @@ from notices.api.models import ApiKey, SandboxApplication, SandboxNotice
 from notices.api.resources import ApplicationDetail, NoticeDetail
 from notices.core.models import DataKey
 from notices.core.values import Value
+from notices.decisions.history import ApplicationHistory
 from notices.decisions.ingest.rows import Incoming, Receipt
 from notices.decisions.ingest.store import ingest_decisions
-from notices.decisions.outcomes import Mode
+from notices.decisions.models import ApplicationWork
 from notices.decisions.rulebook import Rulebook
 from notices.decisions.schema import Submission
 from notices.delivery import webhooks
 from notices.delivery.models.webhook import EventType
 from notices.lenders.models import Creditor
-from notices.letters import layout
+from notices.letters import layout, required
 from notices.letters.letter import Letter
-from notices.letters.models import State
+from notices.letters.models import NoticeStatus, State
 from notices.pipeline.current_reasons import current_notices
 
 KEPT_FOR = timedelta(days=30)
@@ -80,23 +80,17 @@ def ingest_test_decisions(
         Incoming(0, {}, Submission.model_validate_json(text)) for c in before.values() for text in c.accepted
     ]
     mark = f"TEST-{secrets.token_hex(3).upper()}-"  # so that it meets no real application
-    ingest = partial(ingest_decisions, creditor=creditor, source="API", by=key.actor, now=now)
     marked = [_marked(row, mark) for row in (*earlier, *rows)]
+    rulebook = Rulebook(creditor, now)
     with transaction.atomic():
-        # First in the modes that they state, because some checks are made only of a live decision.
-        verdicts = list(ingest(rows=marked, dry_run=True))
-        for row, verdict in zip(marked[len(earlier) :], verdicts[len(earlier) :], strict=True):
-            if verdict.faults:
-                row.refuse(*verdict.faults)
-        receipts = list(ingest(rows=map(_in_shadow, marked)))
+        receipts = list(ingest_decisions(rows=marked, creditor=creditor, source="API", by=key.actor, now=now))
         histories = {
             _name(row.reference): r.history
             for row, r in zip((*earlier, *rows), receipts, strict=True)
             if r.history
         }
-        found = current_notices(
-            histories=histories.values(), rulebook=Rulebook(creditor, now), by=key.actor, is_test=True
-        )
+        _open_in_shadow(histories.values(), rulebook)
+        found = current_notices(histories=histories.values(), rulebook=rulebook, by=key.actor, is_test=True)
         transaction.set_rollback(True)
 
     judged = [
@@ -153,11 +147,16 @@ def _marked(row: Incoming, mark: str) -> Incoming:
     return Incoming(row.line, {}, submission, is_skipped=row.is_skipped)
 
 
-def _in_shadow(row: Incoming) -> Incoming:
-    """So that a product can be tried before it is live, and no review is waited for."""
-    if row.submission is None or row.submission.mode != Mode.LIVE:
-        return row
-    return replace(row, submission=row.submission.model_copy(update={"mode": Mode.SHADOW}))
+def _open_in_shadow(histories: Collection[ApplicationHistory], rulebook: Rulebook) -> None:
+    """So that a product can be tried before it is live, and no review is waited for.
+
+    The decisions keep their modes. Otherwise one that was sent in shadow would bear on the live one.
+    """
+    cases = [required.Case(history, rulebook, ApplicationWork.Priority.NOW) for history in histories]
+    required.reconcile(cases=cases, now=rulebook.now)
+    NoticeStatus.objects.filter(application__in=[case.key for case in cases]).update(is_shadow=True)
+    for history in histories:
+        history.is_new = False  # it has notices now
 
 
 def _as_known(detail: ApplicationDetail, old: Contents | None, reference: str) -> ApplicationDetail:

@@ -75,6 +75,43 @@ def test_a_row_that_a_live_key_would_have_refused_is_refused(tester, api, rows, 
     assert tested == live
 
 
+SOMEONE_ELSE = {"name": "Blake Example", "language": "es"}
+
+
+def previews(client, reference="A-1"):
+    """What the live decision's notices say."""
+    application = client.get(f"/api/v1/decisions/{reference}/").json()
+    said = ("decision_id", "kind", "cause", "deadline", "language", "reasons")
+    notices = (notice for notice in application["notices"] if notice["decision_id"] == "real")
+    return [{name: notice[name] for name in said} for notice in notices]
+
+
+@pytest.mark.parametrize(
+    ("trial", "is_first"),
+    [
+        ({}, True),
+        ({"outcome": "approved"}, False),
+        ({"applicant": SOMEONE_ELSE, "model": "v2"}, True),
+        ({"applicant": {"language": "es"}, "model": "v2"}, False),
+    ],
+)
+def test_a_shadow_decision_does_not_change_the_preview_of_the_live_one(tester, api, trial, is_first):
+    rows = [denial(decision_id="real"), denial(mode="shadow", decision_id="trial", **trial)]
+    for row in reversed(rows) if is_first else rows:
+        assert [post(client, row).status_code for client in (api, tester)] == [201, 201]
+    post(tester, denial("ALONE", decision_id="real"))
+    assert previews(tester)[0]["reasons"]
+    assert previews(tester) == previews(tester, "ALONE") == previews(api)
+
+
+@pytest.mark.parametrize("mode", ["live", "shadow"])
+def test_a_real_decision_under_the_same_reference_does_not_change_a_preview(tester, lender, mode):
+    lender.decide(unscored(mode=mode, decision_id="real", rules=["bankruptcy"], applicant=SOMEONE_ELSE))
+    post(tester, [denial(decision_id="real"), denial("ALONE", decision_id="real")])
+    assert previews(tester)[0]["reasons"]
+    assert previews(tester) == previews(tester, "ALONE")
+
+
 def test_a_test_key_never_meets_a_real_application(tester, lender):
     real = lender.decide(denial())
     assert tester.get("/api/v1/decisions/A-1/").status_code == 404
