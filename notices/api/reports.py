@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema
-from pydantic import Field
+from pydantic import Field, field_validator
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,6 +17,7 @@ from notices.api.base import KeyView, NextCursor, Paged
 from notices.api.models import Scope
 from notices.api.schema import file_responses, parameters_of, responses
 from notices.audit.downloads import XLSX
+from notices.core.errors import Refused
 from notices.core.values import Value
 from notices.studies.models import QuarterlyReport
 from notices.studies.quarterly.editions import Edition, findings_of, open_report, tables_of
@@ -27,7 +28,15 @@ PDF = "application/pdf"
 
 
 class ReportOrder(Value):
-    quarter: str = Field(pattern=WRITTEN, examples=["2026Q4"])
+    quarter: str = Field(json_schema_extra={"pattern": WRITTEN}, examples=["2026Q4"])
+
+    @field_validator("quarter")
+    @classmethod
+    def _is_a_quarter(cls, text: str) -> str:
+        try:
+            return str(Quarter.parse(text))
+        except Refused as error:
+            raise ValueError(str(error)) from error
 
 
 class ReportQuery(Value):

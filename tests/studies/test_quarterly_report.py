@@ -368,6 +368,9 @@ def test_a_program_orders_it_and_fetches_it_when_it_is_done(lender, clock):
         api.post("/api/v1/reports/", {"quarter": q}, "application/json") for q in ("2026Q1", "Q1", "2027Q1")
     ]
     assert [order.status_code for order in orders] == [202, 400, 409]
+    assert orders[1].json()["errors"] == [
+        {"field": "quarter", "message": "Write the quarter as its year and number, such as 2026Q4."}
+    ]
     path = f"/api/v1/reports/{orders[0].json()['id']}/"
     assert (api.get(path).json()["tables"], api.get(f"{path}pdf/").status_code) == (None, 409)
     lender.decide(denial())
