@@ -13,6 +13,9 @@ ACCESS = (
     | models.Q(name__endswith=".exported")
     | models.Q(name__endswith=".downloaded")
 )
+RUN_DOWNLOADED = "print_run.downloaded"
+# Of those, the lists and files for which only the event itself says whose data they held.
+IN_BULK = models.Q(application_id=None) & ~models.Q(name=RUN_DOWNLOADED)
 
 
 class Checkpoint(Record):
@@ -52,6 +55,7 @@ class Event(Record):
         indexes = [
             models.Index(fields=["subject_type", "subject_id"], name="event_by_subject"),
             models.Index(fields=["creditor_id", "id"], condition=ACCESS, name="event_of_access"),
+            models.Index(fields=["creditor_id"], condition=ACCESS & IN_BULK, name="event_of_bulk_access"),
         ]
 
     def __str__(self) -> str:
