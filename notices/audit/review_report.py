@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import Case, OuterRef, Subquery, When
+from django.db.models import Count, Exists, Min, Q, QuerySet
 
 from notices.decisions.models import Decision, SecondReview
-from notices.decisions.outcomes import Mode, Outcome
+from notices.decisions.outcomes import ADVERSE, Outcome
 from notices.lenders.models import Creditor
 from notices.lenders.models.decider import decider_key
 
@@ -35,26 +35,39 @@ def reviews_by_underwriter(*, creditor: Creditor, year: int, quarter: int | None
     accounts = {
         decider.name: decider.user for decider in creditor.deciders.select_related("user") if decider.user
     }
-    successors = Decision.objects.filter(
-        application=OuterRef("application"), supersedes=OuterRef("decision__label")
-    ).exclude(mode=Mode.SHADOW)
-    reviews = SecondReview.objects.filter(decision__creditor=creditor, decision__decided_date__year=year)
+    decisions = _reviewed(creditor).filter(decided_date__year=year)
     if quarter:
-        reviews = reviews.filter(decision__decided_date__quarter=quarter)
-    then = Case(When(result=SecondReview.Result.DISAGREED, then=Subquery(successors.values("outcome")[:1])))
-    rows = reviews.annotate(then=then).order_by("pk")
+        decisions = decisions.filter(decided_date__quarter=quarter)
+    agrees = Q(second_reviews__result=SecondReview.Result.AGREED)
+    disagrees = Q(second_reviews__result=SecondReview.Result.DISAGREED)
+    undone = Decision.objects.successors().filter(outcome__in=[Outcome.OVERTURNED, Outcome.APPROVED])
+    days = decisions.values_list("decided_date", "decider").annotate(
+        agreed=Count("pk", filter=agrees),
+        disagreed=Count("pk", filter=disagrees),
+        overturned=Count("pk", filter=Q(disagrees, Exists(undone))),
+    )
+    # A line spells its name as its first review's decision does.
+    days = days.alias(first=Min("second_reviews")).order_by("first")
     lines: dict[tuple[date, object], Line] = {}
-    for day, name, result, outcome in rows.values_list(
-        "decision__decided_date", "decision__decider", "result", "then"
-    ):
+    for day, name, agreed, disagreed, overturned in days:
         assert day
         month, user = day.replace(day=1), accounts.get(decider_key(name))
         line = lines.setdefault(
             (month, user or decider_key(name)), Line(month, str(user or name or NOT_NAMED))
         )
-        if result == SecondReview.Result.AGREED:
-            line.agreed += 1
-        else:
-            line.disagreed += 1
-            line.overturned += outcome in (Outcome.OVERTURNED, Outcome.APPROVED)
+        line.agreed += agreed
+        line.disagreed += disagreed
+        line.overturned += overturned
     return sorted(lines.values(), key=lambda line: (-line.month.toordinal(), line.underwriter.casefold()))
+
+
+def last_reviewed_day(creditor: Creditor) -> date | None:
+    """The date of the newest decision that has had a review."""
+    days = _reviewed(creditor).exclude(decided_date=None).values_list("decided_date", flat=True)
+    return days.order_by("-decided_date").first()
+
+
+def _reviewed(creditor: Creditor) -> QuerySet[Decision]:
+    """Each decision once for each of its reviews."""
+    # Only an adverse decision has reasons to review. Saying so lets the database use their index.
+    return creditor.decisions.filter(outcome__in=sorted(ADVERSE), second_reviews__isnull=False)

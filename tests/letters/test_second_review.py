@@ -11,6 +11,7 @@ from notices.core.errors import Refused
 from notices.decisions.ingest.rows import Incoming
 from notices.decisions.ingest.store import ingest_decisions
 from notices.decisions.models import SecondReview
+from notices.decisions.outcomes import ADVERSE
 from notices.decisions.reasons.overrides import propose_override
 from notices.decisions.requests import record_request
 from notices.decisions.schema import Code
@@ -18,6 +19,7 @@ from notices.delivery.attention import Attention
 from notices.lenders.deciders import link_decider
 from notices.lenders.models import Role
 from notices.letters import notice_actions
+from notices.letters.kinds import Kind
 from notices.letters.models import NoticeStatus
 from notices.letters.second_review import pending_review, record_review
 from tests.helpers.lender import REPORT, denial, outcome, person, unscored
@@ -194,6 +196,23 @@ def test_the_report_joins_an_underwriters_names_and_parts_the_months(bank):
         (3, str(bank.officer), 1, 1, 1),
         (2, "Not named", 1, 0, 0),
     ]
+
+
+def test_the_report_spells_a_name_as_first_reviewed_and_counts_an_approval_as_an_overturn(bank):
+    link(bank, "uw7", None)
+    later = bank.decide(denial("A-1", decider="UW7"))
+    disagree(bank, bank.decide(denial("A-2", decider="uw7")))
+    disagree(bank, bank.decide(denial("A-3", decider="Uw7", decided_date="2026-03-06")))
+    review(bank, later)
+    bank.store(*(denial(name, outcome="approved", supersedes="denied") for name in ("A-1", "A-2")))
+    bank.store(denial("A-3", supersedes="denied"))
+    [line] = reviews_by_underwriter(creditor=bank.creditor, year=2026, quarter=1)
+    assert (line.underwriter, line.agreed, line.disagreed, line.overturned) == ("uw7", 1, 2, 1)
+    assert not reviews_by_underwriter(creditor=bank.creditor, year=2026, quarter=2)
+
+
+def test_the_report_can_leave_out_decisions_that_are_not_adverse_since_none_has_reasons():
+    assert {outcome for kind in Kind if kind.rules.has_reasons for outcome in kind.rules.outcomes} <= ADVERSE
 
 
 def test_a_review_on_its_page_reaches_the_decision_the_report_and_the_evidence(bank, clock):

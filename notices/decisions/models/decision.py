@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Upper
@@ -8,9 +8,17 @@ from notices.core.models import Decrypted, Encrypted, Record
 from notices.core.values import Value
 from notices.decisions.models.application import Application
 from notices.decisions.models.reference_key import ReferenceKey
-from notices.decisions.outcomes import GRANTED, Mode, Outcome
+from notices.decisions.outcomes import ADVERSE, GRANTED, Mode, Outcome
 from notices.decisions.schema import DecisionDetails, plain_word
 from notices.lenders.models import Creditor
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def successors(self, *, with_shadow: bool = False) -> Self:
+        """For a subquery: the decision, if there is one, that amends or overturns the outer query's."""
+        found = self.filter(application=models.OuterRef("application"), supersedes=models.OuterRef("label"))
+        found = found.exclude(supersedes="")  # its index's condition
+        return found if with_shadow else found.exclude(mode=Mode.SHADOW)
 
 
 class Decision(Record, Encrypted):
@@ -31,12 +39,20 @@ class Decision(Record, Encrypted):
     intake_version = models.PositiveSmallIntegerField(null=True)  # empty if the first release stored it
     details = Decrypted(DecisionDetails)
 
+    objects = DecisionQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["application", "label"], name="one_decision_per_label")
         ]
         indexes = [
             models.Index(fields=["creditor", "decided_date", "outcome"], name="decision_by_day"),
+            # It has every column that the report of second reviews needs, so that reads no decision's row.
+            models.Index(
+                fields=["creditor", "decided_date", "id", "decider", "application", "label"],
+                condition=models.Q(outcome__in=sorted(outcome.value for outcome in ADVERSE)),
+                name="decision_adverse",
+            ),
             models.Index(fields=["creditor", "state", "id"], name="decision_by_state"),
             models.Index("creditor", Upper("decider"), "id", name="decision_by_decider"),
             models.Index("creditor", Upper("model_label"), "id", name="decision_by_model"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists
 
 from notices.audit.search import Decisions, Selection, select
 from notices.audit.timeliness import Timeliness, timeliness
@@ -78,5 +78,4 @@ class Population:
 
 def _is_amended() -> Exists:
     """An overturn is a decision of its own, and leaves the denial that was made and notified in the count."""
-    successors = Decision.objects.filter(application=OuterRef("application"), supersedes=OuterRef("label"))
-    return Exists(successors.exclude(mode=Mode.SHADOW).exclude(outcome=Outcome.OVERTURNED))
+    return Exists(Decision.objects.successors().exclude(outcome=Outcome.OVERTURNED))

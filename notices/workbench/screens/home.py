@@ -67,11 +67,12 @@ def _work(request: Visit) -> dict[str, Any]:
 def _volume(request: Visit, days: list[date]) -> dict[str, Any]:
     recent = request.creditor.decisions.filter(decided_date__range=(days[0], days[-1]))
     # An amendment stands in its original's place, and a shadow decision beside a real one is a trial.
-    others = Decision.objects.filter(application=OuterRef("application"))
-    replaces = Q(supersedes=OuterRef("label")) & ~Q(supersedes="")  # the second is its index's condition
-    real = recent.exclude(mode=Mode.SHADOW).filter(~Exists(others.exclude(mode=Mode.SHADOW).filter(replaces)))
-    trials = recent.filter(mode=Mode.SHADOW).filter(
-        ~Exists(others.filter(replaces | ~Q(mode=Mode.SHADOW) & ~Q(outcome=Outcome.PENDING)))
+    real = recent.exclude(mode=Mode.SHADOW).filter(~Exists(Decision.objects.successors()))
+    beside = Decision.objects.filter(application=OuterRef("application")).exclude(mode=Mode.SHADOW)
+    trials = recent.filter(
+        ~Exists(Decision.objects.successors(with_shadow=True)),
+        ~Exists(beside.exclude(outcome=Outcome.PENDING)),
+        mode=Mode.SHADOW,
     )
     # As one query, the trials' condition would be planned for every decision.
     counts = (rows.values_list("decided_date", "outcome").annotate(Count("pk")) for rows in (real, trials))

@@ -8,7 +8,7 @@ from django.db.models import Min, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 
-from notices.audit.review_report import reviews_by_underwriter
+from notices.audit.review_report import last_reviewed_day, reviews_by_underwriter
 from notices.core.holds import HoldCause
 from notices.core.rights import Right
 from notices.decisions.models import Decision, SecondReview
@@ -136,9 +136,7 @@ def second_review_export(request: Visit) -> HttpResponse:
 
 def _year(request: Visit) -> tuple[YearForm, int]:
     """By default the newest year that has a review, since early January has none of its own."""
-    reviewed = request.creditor.decisions.filter(second_reviews__isnull=False, decided_date__isnull=False)
-    days = reviewed.order_by("-decided_date").values_list("decided_date", flat=True)
-    newest = (days.first() or request.today).year
+    newest = (last_reviewed_day(request.creditor) or request.today).year
     form = YearForm(request.GET or None, initial={"year": newest})
     return form, (form.is_valid() and form.cleaned_data["year"]) or newest
 
