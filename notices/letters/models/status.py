@@ -188,6 +188,12 @@ class NoticeStatus(Leased):
             models.Index(fields=["creditor", "sent_date", "deadline"], name="status_by_sent_date"),
             models.Index(fields=["creditor", "decision_date"], name="status_by_decision_date"),
             models.Index(
+                fields=["creditor", "cause"], condition=models.Q(state=State.HELD), name="status_held"
+            ),
+            models.Index(
+                fields=["creditor", "channel"], condition=~models.Q(channel=""), name="status_by_channel"
+            ),
+            models.Index(
                 fields=["creditor"],
                 condition=models.Q(sent_date__gt=models.F("deadline")),
                 name="status_late",

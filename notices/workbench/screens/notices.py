@@ -1,5 +1,6 @@
 """The queue of notices, and confirming those that wait for a person's word."""
 
+from dataclasses import replace
 from datetime import date
 
 from django import forms
@@ -64,13 +65,16 @@ def notices(request: Visit) -> HttpResponse:
     is_history = bool(state) and state not in OWED
     everything = NoticeStatus.objects.filter(creditor=request.creditor)
     statuses = urgent.get(due, everything if is_history else attention.owed())
-    statuses = listed(statuses.filter(**{k: v for k, v in {"state": state, "cause": cause}.items() if v}))
+    statuses = statuses.filter(**{k: v for k, v in {"state": state, "cause": cause}.items() if v})
     if is_history:
-        rows = paged(request, statuses)
+        rows = paged(request, listed(statuses))
     else:
         # A notice with no deadline may already be late, so it comes first.
         dated = statuses.annotate(urgency=Coalesce("deadline", Value(date.min)))
-        rows = paged(request, dated, by="urgency", newest_first=False)
+        # The whole queue is sorted, so the other tables are joined only to the page's own rows.
+        rows = paged(request, dated.only("pk"), by="urgency", newest_first=False)
+        whole = listed(NoticeStatus.objects.all()).in_bulk([row.pk for row in rows])
+        rows = replace(rows, rows=[whole[row.pk] for row in rows])
     views = [
         ("Not yet sent", ("", ""), counted(attention.owed())),
         ("Overdue", ("", "overdue"), counted(urgent["overdue"])),
