@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Min, QuerySet, Sum
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_PER_PART = 50_000
+ROWS_IN_FIRST_PART = 500  # a study's page shows a table's first rows, and opens a whole part to read them
 REFERENCES_PER_QUERY = 5000
 
 
@@ -29,8 +31,9 @@ def as_json(frame: pd.DataFrame) -> bytes:
 
 
 def parts(study: Study, table: str, frame: pd.DataFrame, expires_on: date | None) -> Iterator[KeptInput]:
-    for start in range(0, len(frame), ROWS_PER_PART):
-        rows = frame.iloc[start : start + ROWS_PER_PART]
+    starts = [0, *range(ROWS_IN_FIRST_PART, len(frame), ROWS_PER_PART)] if len(frame) else []
+    for start, end in pairwise([*starts, len(frame)]):
+        rows = frame.iloc[start:end]
         yield KeptInput(
             study=study,
             table=table,

@@ -16,7 +16,7 @@ from notices.credit_models.models.explainers import explainer_of, sample_of
 from notices.credit_models.registry import register_model
 from notices.delivery.alerts import alert_officers
 from notices.pipeline.worker import work_once
-from notices.studies import jobs, reference_checks, stored, study_task
+from notices.studies import jobs, kept_inputs, reference_checks, stored, study_task
 from notices.studies.models import KeptInput, Study, StudyResult
 from notices.studies.orders import register_challenger
 from scoring.studies.settings import DriftSettings, FairLendingSettings, RejectInferenceSettings
@@ -50,6 +50,15 @@ def test_reject_inference_segments_stored_decisions_and_its_model_explains_a_den
     notice = lender.decide(denial(model="challenger", score=risk))
     assert (outcome(notice)[0], notice.status.message) == ("sent", "")
     assert "Amount of debt" in statements(notice)
+
+
+def test_a_table_that_is_kept_in_parts_has_a_short_first_one_and_reads_back_whole(book, lender, monkeypatch):
+    monkeypatch.setattr(kept_inputs, "ROWS_IN_FIRST_PART", 2)
+    monkeypatch.setattr(kept_inputs, "ROWS_PER_PART", 3)
+    lender.store(*(book.past(name) for name in "ABCDEF"))
+    study = book.run(DriftSettings(), model_version=lender.creditor.model_versions.get())
+    assert [part.rows for part in study.inputs.order_by("pk")] == [2, 3, 1]
+    assert [row["reference"] for row in book.table(study, "applications")] == list("ABCDEF")
 
 
 def test_a_scorecard_that_declines_nobody_is_not_registered(book, lender):
