@@ -3,9 +3,11 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.apps import apps
 from django.db import connection, transaction
@@ -15,6 +17,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks.costs import at_most, heading, metered, row
+from benchmarks.earlier_steps import finished_report, later_pages
 from benchmarks.history import History
 from notices.api.keys import create_key
 from notices.api.models import Scope
@@ -32,26 +35,35 @@ from tests.helpers.lender import Lender
 from tests.helpers.services import Site
 
 REPEATS = 3
+SMALL = 10_000
+MAKING_A_REPORT = "Worker: making a quarterly report"
 
 Probes = Iterator[tuple[str, Callable[[], object]]]
 
 
 class NoAnswer(Exception):
-    """The page is a step that needs an earlier one."""
+    """The page needs an earlier step, or a POST."""
 
 
 def against_ten_thousand(site: Site) -> None:
     large = int(os.environ.get("DECISIONS", 1_000_000))
     logging.getLogger("django.request").setLevel(logging.ERROR)
     with Clock().running() as clock:
-        history, probes = set_up(clock)
-        history.grow_to(10_000)
-        small = measure(site, probes)
+        history, bank = set_up(clock)
+        probes = probes_of(bank)
+        history.grow_to(SMALL)
+        with transaction.atomic():  # or loading the report's libraries would count against the smaller size
+            finished_report(bank.lender)
+            transaction.set_rollback(True)
+        small = measure(site, probes) | measure_after_steps(site, bank.lender)
         history.grow_to(large)
-        report(small, measure(site, probes), large)
+        report(small, measure(site, probes) | measure_after_steps(site, bank.lender), large)
+    for name in probes:
+        if name not in small:
+            print(f"Left out: {name}")
 
 
-def set_up(clock: Clock) -> tuple[History, dict[str, Callable[[], object]]]:
+def set_up(clock: Clock) -> tuple[History, Busy]:
     Installation.objects.update(is_demo=True)  # so that signing in needs no second factor
     lender = Lender.made_live()
     clock.follow(lender)
@@ -61,7 +73,7 @@ def set_up(clock: Clock) -> tuple[History, dict[str, Callable[[], object]]]:
     waiting = NoticeStatus.objects.filter(application__reference="OLD-PAPER")
     waiting.update(state=State.TO_PRINT, cause="")
     Pause.objects.update(product=Product.objects.create(creditor=lender.creditor, code="rare", name="Rare"))
-    return history, probes_of(bank)
+    return history, bank
 
 
 def leave_nothing_due() -> None:
@@ -80,10 +92,8 @@ def probes_of(bank: Busy) -> dict[str, Callable[[], object]]:
 def measure(site: Site, probes: dict[str, Callable[[], object]]) -> dict[str, float]:
     costs = {}
     for name, probe in probes.items():
-        try:
+        with suppress(NoAnswer):
             costs[name] = _milliseconds(site, probe)
-        except NoAnswer:
-            print(f"Left out: {name}")
     costs["Worker: a turn with nothing due"] = _milliseconds(site, worker.work_once)
     now = timezone.now()
     with transaction.atomic():
@@ -98,10 +108,29 @@ def measure(site: Site, probes: dict[str, Callable[[], object]]) -> dict[str, fl
     return costs
 
 
+@transaction.atomic
+def measure_after_steps(site: Site, lender: Lender) -> dict[str, float]:
+    """The steps are taken at each size and then undone, so that no other probe meets what they stored."""
+    with metered(site) as making:
+        made = finished_report(lender)
+    costs = {MAKING_A_REPORT: making.processor * 1e3}
+    user, api = _user_with_every_role(lender.creditor), _api_client(lender.creditor)
+    visit = _browser(user)
+    for name in ("quarterly_report", "quarterly_report_pdf", "quarterly_report_xlsx"):
+        probe = partial(_answered, api.get, reverse(f"api:{name}", args=[made.uuid]))
+        costs[f"API: {name.replace('_', ' ')}"] = _milliseconds(site, probe)
+    for name, url in later_pages(lender, made, user):
+        costs[name] = _milliseconds(site, partial(visit, url))
+    transaction.set_rollback(True)
+    return costs
+
+
 def report(small: dict[str, float], large: dict[str, float], size: int) -> None:
     heading("A long history, in processor time", "What", "10,000 decisions, ms", f"{size:,}, ms", "Ratio")
     for name in sorted(small, key=lambda name: small[name] / large[name]):
-        row(name, small[name], large[name], at_most(large[name] / small[name], 3))
+        # A report reads each decision of its quarter, so it may grow as they do.
+        target = size / SMALL if name == MAKING_A_REPORT else 3
+        row(name, small[name], large[name], at_most(large[name] / small[name], target))
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_database_size(current_database())")
         print(f"\nThe database holds {cursor.fetchone()[0] / 1e9:.1f} GB, without PDFs.")
@@ -116,25 +145,46 @@ def _milliseconds(site: Site, probe: Callable[[], object]) -> float:
     return min(times)
 
 
-def _answered(request: Callable[..., Any], *arguments: Any) -> None:
+def _answered(request: Callable[..., Any], *arguments: Any) -> Any:
     response = request(*arguments)
     if response.status_code != 200:
         raise NoAnswer
     response.getvalue()
+    return response
 
 
-def _pages(bank: Busy, letter: IssuedLetter) -> Probes:
-    """Every registered page, at the address that the tests of rights and queries use."""
-    creditor, reference = bank.lender.creditor, letter.application.reference
-    user = User.objects.create_user(f"everyone-{User.objects.count()}", is_staff=True)
+def _user_with_every_role(creditor: Creditor) -> User:
+    name = f"everyone-{User.objects.count()}"
+    user = User.objects.create_user(name, f"{name}@example.com", is_staff=True)
     for role in Role.values:
         roles.grant(user=user, creditor=creditor, role=role, by="command:benchmark", now=timezone.now())
+    return user
+
+
+def _browser(user: User) -> Callable[..., None]:
     client = Client(headers={"Host": "localhost"})
 
     def visit(url: str, **posted: str) -> None:
         if not client.session.get("_auth_user_id"):  # seeding may outlast a session
             client.force_login(user)
-        _answered(partial(client.post if posted else client.get, follow=True), url, posted or None)
+        page = _answered(partial(client.post if posted else client.get, follow=True), url, posted or None)
+        if not posted and page.redirect_chain and page.request["PATH_INFO"] != urlsplit(url).path:
+            raise NoAnswer  # another page answered
+
+    return visit
+
+
+def _api_client(creditor: Creditor) -> Client:
+    _, secret = create_key(
+        creditor=creditor, name="audit", scopes=Scope.values, by="command:benchmark", now=timezone.now()
+    )
+    return Client(headers={"Host": "localhost", "Authorization": f"Bearer {secret}"})
+
+
+def _pages(bank: Busy, letter: IssuedLetter) -> Probes:
+    """Every registered page, at the address that the tests of rights and queries use."""
+    creditor, reference = bank.lender.creditor, letter.application.reference
+    visit = _browser(_user_with_every_role(creditor))
 
     def at(name: str, **query: Any) -> str:
         return reverse(f"admin:{name}", args=[creditor.code], query=query)
@@ -162,10 +212,7 @@ def _pages(bank: Busy, letter: IssuedLetter) -> Probes:
 
 
 def _queries(creditor: Creditor, letter: IssuedLetter) -> Probes:
-    _, secret = create_key(
-        creditor=creditor, name="audit", scopes=Scope.values, by="command:benchmark", now=timezone.now()
-    )
-    client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {secret}"})
+    client = _api_client(creditor)
     today, wording = creditor.date_at(timezone.now()), letter.printed.earliest("rank").wording
     year_ago = today - timedelta(days=365)
     common = {"product": "loan", "state": letter.notice.decision.state, "outcome": "denied"}
