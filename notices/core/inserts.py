@@ -1,4 +1,4 @@
-"""Inserts rows of several tables together.
+"""Writes rows of several tables together.
 
 `bulk_create` takes a round trip for each table, because a row's key comes back only from its insert, and it
 spends longer building each statement than the database spends running it. Here the keys are drawn first, so
@@ -6,17 +6,27 @@ rows that refer to each other, and the events that hash them, all go to Postgres
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Field, Model
 
-Values = list[list[Any]]  # a list for each row
+Values = list[Any]  # of one row
+
+DRAW_KEYS = "SELECT ARRAY[nextval("
+# A value of its field's own type goes to the database as it is, and most values are.
+PLAIN_TYPES: dict[Any, type] = {
+    **dict.fromkeys([models.CharField, models.TextField], str),
+    **dict.fromkeys([models.BigAutoField, models.BigIntegerField, models.PositiveSmallIntegerField], int),
+    **dict.fromkeys([models.ForeignKey, models.OneToOneField], int),
+    models.BooleanField: bool,
+}
 
 
 class _Table:
@@ -24,24 +34,73 @@ class _Table:
 
     def __init__(self, model: type[Model], with_key: bool) -> None:
         meta = model._meta
-        self.fields: list[Field[Any, Any]] = [
-            field for field in meta.concrete_fields if with_key or field is not meta.auto_field
+        self.name = meta.db_table
+        self.fields: list[tuple[Field[Any, Any], type | None]] = [
+            (field, PLAIN_TYPES.get(type(field)))
+            for field in meta.concrete_fields
+            if with_key or field is not meta.auto_field
         ]
-        columns = ", ".join(f'"{field.column}"' for field in self.fields)
-        self.insert = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES '
-        changes = ", ".join(f'"{field.column}" = %s' for field in self.fields)
-        self.update = f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s'
+        columns = ", ".join(f'"{field.column}"' for field, _ in self.fields)
+        self.insert = f'INSERT INTO "{self.name}" ({columns}) VALUES '
+        changes = ", ".join(f'"{field.column}" = %s' for field, _ in self.fields)
+        self.update = f'UPDATE "{self.name}" SET {changes} WHERE "{meta.pk.column}" = %s'
 
-    def values(self, row: Model, connection: BaseDatabaseWrapper) -> list[Any]:
+    def values(self, row: Model, connection: BaseDatabaseWrapper) -> Values:
         return [
-            None
-            if (value := field.pre_save(row, True)) is None
+            value
+            if (value := getattr(row, field.attname)) is None or type(value) is plain
             else field.get_db_prep_save(value, connection)
-            for field in self.fields
+            for field, plain in self.fields
         ]
 
 
 _table = cache(_Table)
+
+
+class _Writes:
+    """Rows that are yet to be sent. As a wrapper of a connection's queries, it sends them before each."""
+
+    def __init__(self, connection: BaseDatabaseWrapper) -> None:
+        self.connection = connection
+        self.inserts: dict[_Table, list[Values]] = defaultdict(list)
+        self.updates: list[tuple[_Table, Values]] = []
+
+    def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        if not sql.startswith(DRAW_KEYS):
+            self.send()
+        return execute(sql, *rest)
+
+    def send(self) -> None:
+        if not (self.inserts or self.updates):
+            return
+        inserts, updates, self.inserts, self.updates = self.inserts, self.updates, defaultdict(list), []
+        send = _postgres_send if self.connection.vendor == "postgresql" else _sqlite_send
+        with transaction.mark_for_rollback_on_error(), self.connection.cursor() as cursor:
+            for (table, values), changed in zip(updates, send(cursor, inserts, updates), strict=True):
+                if not changed:
+                    raise DatabaseError(f"Row {values[-1]} of {table.name} is not stored.")
+
+
+@contextmanager
+def deferred_writes() -> Iterator[None]:
+    """A transaction in which `insert` and `update` wait for the next query or the end, and then go together.
+
+    Every query sees what was written before it. A row that the database refuses raises its error only then.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    with transaction.atomic(), _waiting(connection) as writes, connection.execute_wrapper(writes):
+        yield
+
+
+@contextmanager
+def _waiting(connection: BaseDatabaseWrapper) -> Iterator[_Writes]:
+    """The writes of the `deferred_writes` that is open, or else new ones that are sent at the end."""
+    for wrapper in connection.execute_wrappers:
+        if isinstance(wrapper, _Writes):
+            yield wrapper
+            return
+    yield (writes := _Writes(connection))
+    writes.send()
 
 
 def assign_keys(rows: Sequence[Model]) -> None:
@@ -60,25 +119,19 @@ def assign_keys(rows: Sequence[Model]) -> None:
 def insert(rows: Iterable[Model]) -> None:
     """Save new rows, in any order. No signal is sent, and a row that has no key yet is not told its own."""
     connection = connections[DEFAULT_DB_ALIAS]
-    tables: dict[_Table, Values] = defaultdict(list)
-    for row in rows:
-        table = _table(type(row), row.pk is not None)
-        tables[table].append(table.values(row, connection))
-        row._state.adding, row._state.db = False, connection.alias
-    if tables:
-        send = _postgres_send if connection.vendor == "postgresql" else _sqlite_send
-        with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-            send(cursor, tables)
+    with _waiting(connection) as writes:
+        for row in rows:
+            table = _table(type(row), row.pk is not None)
+            writes.inserts[table].append(table.values(row, connection))
+            row._state.adding, row._state.db = False, connection.alias
 
 
 def update(row: Model) -> None:
     """Save every column of a row that was read whole, as `save` would. No signal is sent."""
     connection, table = connections[DEFAULT_DB_ALIAS], _table(type(row), False)
     row._prepare_related_fields_for_save("update")  # type: ignore[attr-defined]
-    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-        cursor.execute(table.update, [*table.values(row, connection), row.pk])
-        if not cursor.rowcount:
-            raise DatabaseError(f"{row._meta.label} {row.pk} is not stored, so it cannot be updated.")
+    with _waiting(connection) as writes:
+        writes.updates.append((table, [*table.values(row, connection), row.pk]))
 
 
 def _postgres_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, Iterator[int]]:
@@ -96,16 +149,26 @@ def _sequence(table: str) -> str:
         return str(cursor.fetchone()[0])
 
 
-def _postgres_send(cursor: CursorWrapper, tables: Mapping[_Table, Values]) -> None:
+def _postgres_send(
+    cursor: CursorWrapper, inserts: Mapping[_Table, list[Values]], updates: Sequence[tuple[_Table, Values]]
+) -> list[int]:
+    """Return how many rows each update changed."""
     from psycopg.adapt import Transformer
 
     # Django has psycopg quote every parameter like this too, after a slow search for their places.
-    literal, script = Transformer(cursor.connection).as_literal, []
+    literal = Transformer(cursor.connection).as_literal
+
+    def quoted(row: Values) -> list[str]:
+        return ["NULL" if v is None else str(v) if type(v) is int else literal(v).decode() for v in row]
+
     with cursor.db.wrap_database_errors:
-        for table, rows in tables.items():
-            quoted = (b",".join([b"NULL" if v is None else literal(v) for v in row]) for row in rows)
-            script.append(f"{table.insert}({b'),('.join(quoted).decode()})")
+        script = [
+            f"{table.insert}({'),('.join(','.join(quoted(row)) for row in rows)})"
+            for table, rows in inserts.items()
+        ]
+        script += [table.update % tuple(quoted(row)) for table, row in updates]
     cursor.execute(";\n".join(script))
+    return [cursor.set_result(place).rowcount for place in range(len(inserts), len(script))]
 
 
 def _sqlite_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, Iterator[int]]:
@@ -115,7 +178,10 @@ def _sqlite_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, 
     return {table: count(last.get(table, 0) + 1) for table in wanted}
 
 
-def _sqlite_send(cursor: CursorWrapper, tables: Mapping[_Table, Values]) -> None:
+def _sqlite_send(
+    cursor: CursorWrapper, inserts: Mapping[_Table, list[Values]], updates: Sequence[tuple[_Table, Values]]
+) -> list[int]:
     with transaction.atomic(savepoint=False):
-        for table, rows in tables.items():
+        for table, rows in inserts.items():
             cursor.executemany(f"{table.insert}({', '.join(['%s'] * len(table.fields))})", rows)
+        return [cursor.execute(table.update, row).rowcount for table, row in updates]

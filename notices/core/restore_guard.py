@@ -10,6 +10,7 @@ from django.db import connection
 from notices.core import database_identity
 from notices.core.files import written_whole
 from notices.core.models import Checkpoint, Installation
+from notices.core.queries import Statement, together
 
 NOWHERE = "unreconciled"
 PAUSED = (
@@ -19,9 +20,16 @@ PAUSED = (
 
 
 def is_paused() -> bool:
-    with connection.cursor() as cursor:  # plain SQL, since every email and page asks
-        cursor.execute(f"SELECT uuid, place, {database_identity.session()} FROM core_installation")
-        found = cursor.fetchone()
+    return bool(together(pause_check())[0])
+
+
+def pause_check() -> Statement:
+    """`is_paused` in plain SQL, since every email and page asks."""
+    sql = f"SELECT uuid, place, {database_identity.session()} FROM core_installation"
+    return Statement(sql, [], lambda cursor: _is_out_of_place(cursor.fetchone()))
+
+
+def _is_out_of_place(found: tuple[object, ...] | None) -> bool:
     if found is None:
         return False
     # Swapping a database ends its sessions, so one look in each is enough. Behind a pooler, one connection

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.core.mail import EmailMessage
@@ -13,19 +14,21 @@ from django.db.models import Q, QuerySet
 
 from notices.core import restore_guard
 from notices.core.background import BatchTimer, Clock, Lane, kept_up_at
+from notices.core.inserts import deferred_writes, update
 from notices.core.models.work import LEASE
-from notices.core.queries import compiled
+from notices.core.queries import Statement, compiled, together
 from notices.decisions.models import ApplicationWork
+from notices.decisions.models.application import locked_work
 from notices.delivery import steps
 from notices.delivery.channels import links
-from notices.delivery.channels.email import DOUBTS, Email, await_delivery, email_channel, results_of
+from notices.delivery.channels.email import DOUBTS, Email, await_delivery, email_channel, steps_of
 from notices.delivery.connection_limit import ConnectionLimit
 from notices.delivery.mailer import ANSWER_TIMEOUT, Mailer, can_send
 from notices.delivery.messages import notice_email, renewal_email
 from notices.delivery.models import DeliveryStep, PageLink, Result
 from notices.lenders.models import Creditor
 from notices.letters.models import IssuedLetter, NoticeStatus, State
-from notices.letters.models.status import DeliveryNote
+from notices.letters.models.status import DeliveryNote, pauses_in_force
 from notices.letters.notice_actions import locked
 from notices.letters.states import move
 
@@ -155,12 +158,15 @@ def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str
     return answer
 
 
-@transaction.atomic
+@deferred_writes()
 def _start(issued: IssuedLetter, lease: UUID, now: datetime) -> bool:
-    status, work = _locked_status(issued)
+    status, work, *pauses = _locked_status(issued, restore_guard.pause_check(), pauses_in_force.statement())
     if (status.lease, status.state) != (lease, State.TO_EMAIL):
         return False
-    if status.letter_id != issued.pk or not status.is_free_to_go(work):
+    may_be_stopped = work.due_at or any(pauses)
+    if status.letter_id != issued.pk or (
+        may_be_stopped and not NoticeStatus.objects.filter(pk=status.pk).free_to_go().exists()
+    ):
         NoticeStatus.release([status.pk], lease=lease, now=now)
         return False
     if _would_overtake(status, issued, now):
@@ -171,9 +177,9 @@ def _start(issued: IssuedLetter, lease: UUID, now: datetime) -> bool:
     if cause := DeliveryNote.EMAIL_FAILED if is_spent else channel.obstacle(status, issued, now=now):
         steps.fall_back_to_paper(status, cause=cause, now=now)
         return False
-    arrival = {"may_have_arrived": True} if channel.carries_notice else {}
-    if not NoticeStatus.begin(status.pk, lease=lease, now=now, **arrival):
-        return False
+    status.due_at, status.tries = now + LEASE, status.tries + 1
+    status.may_have_arrived |= channel.carries_notice
+    update(status)
     channel.before_sending(issued, now=now)
     steps.record(status, channel.code, Result.STARTED, now=now)
     return True
@@ -196,12 +202,12 @@ def _would_overtake(status: NoticeStatus, issued: IssuedLetter, now: datetime) -
     return Result.STARTED in latest.values()
 
 
-def _locked_status(issued: IssuedLetter) -> tuple[NoticeStatus, ApplicationWork]:
-    """`locked` for one notice that is already read."""
-    [work] = ApplicationWork.lock([issued.application_id])
-    [status] = _status(issued.notice_id)
+def _locked_status(issued: IssuedLetter, *others: Statement) -> tuple[Any, ...]:
+    """`locked` for one notice that is already read: its status, its work row, and the others' results."""
+    lock, read = locked_work.statement({issued.application_id}), _status.statement(issued.notice_id)
+    [work], [status], *results = together(lock, read, *others)
     status.notice, status.application = issued.notice, issued.application
-    return status, work
+    return status, work, *results
 
 
 @compiled
@@ -209,14 +215,14 @@ def _status(notice_id: int) -> QuerySet[NoticeStatus]:
     return NoticeStatus.objects.filter(pk=notice_id)
 
 
-@transaction.atomic
+@deferred_writes()
 def _finish(
     issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, is_crowded_out: bool, now: datetime
 ) -> None:
-    status, _ = _locked_status(issued)
+    status, _, earlier = _locked_status(issued, steps_of.statement(issued.notice_id, issued.pk))
     steps.record(status, email_channel(issued).code, result, letter=issued, detail=detail, now=now)
     if result == Result.ACCEPTED:
-        email_went(status, issued, now=now)
+        email_went(status, issued, {step.result for step in earlier}, now=now)
         return
     steps.review_arrival(status, now=now)
     if status.lease != lease:
@@ -235,10 +241,11 @@ def _finish(
         move(status, State.TO_EMAIL, cause=DeliveryNote.RETRYING, now=now)
 
 
-def email_went(status: NoticeStatus, issued: IssuedLetter, *, now: datetime) -> None:
-    """A server took the letter's email, whatever has happened to the notice or to a lease meanwhile."""
-    # A provider's bounce can overtake the answer to the request that sent the email.
-    results = results_of(issued)
+def email_went(status: NoticeStatus, issued: IssuedLetter, results: set[str], *, now: datetime) -> None:
+    """A server took the letter's email, whatever has happened to the notice or to a lease meanwhile.
+
+    `results` are those of the letter's steps. A provider's bounce can overtake its answer to our request.
+    """
     if status.state != State.SENT and results.isdisjoint(steps.UNDELIVERED):
         email_channel(issued).after_sending(status, issued, now=now)
         if results.intersection(DOUBTS):

@@ -13,7 +13,7 @@ from notices.core.errors import Refused
 from notices.core.models import User
 from notices.core.rights import Right, require
 from notices.delivery import steps
-from notices.delivery.channels.email import Email, await_delivery, doubted_since, email_channel
+from notices.delivery.channels.email import Email, await_delivery, doubted_since, email_channel, results_of
 from notices.delivery.email_queue import email_went
 from notices.delivery.messages import METADATA_KEY
 from notices.delivery.models import Result
@@ -104,7 +104,7 @@ def record_event(
         return
     # News only where the answer to our own request was lost, or where paper was about to follow.
     if result == Result.DELIVERED and not doubted_since(issued):
-        email_went(status, issued, now=now)
+        email_went(status, issued, results_of(issued), now=now)
     await_delivery(status)
 
 

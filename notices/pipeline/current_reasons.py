@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from notices.core import ledger, restore_guard
 from notices.core.holds import HoldCause
+from notices.core.queries import together
 from notices.core.rights import Right, require
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import ApplicationWork
@@ -63,6 +64,8 @@ def current_notices(
         return []
     creditor, now = rulebook.creditor, rulebook.now
     require(by, Right.VIEW_DECISIONS, creditor.pk)
+    is_restored, in_force = together(restore_guard.pause_check(), pauses_in_force.statement())
+    pauses = [pause for pause in in_force if pause.creditor_id == creditor.pk]
     are_new = all(history.is_new for history in histories)
     cases = [Case(history, rulebook, ApplicationWork.Priority.NOW) for history in histories]
     due = {case.key for case in cases} if are_new else _due(histories)
@@ -74,8 +77,6 @@ def current_notices(
     notices = [(case, notice) for case in cases for notice in case.notices if wanted(notice)]
     unprepared = [n for case, n in notices if case.key in due and n.status.state in EDITABLE]
     finder = ReasonFinder([notice.decision for notice in unprepared], now, are_new=are_new)
-    pauses = [pause for pause in pauses_in_force() if pause.creditor_id == creditor.pk] if notices else []
-    is_restored = bool(notices) and restore_guard.is_paused()
     found = []
     for case, notice in notices:
         status = notice.status

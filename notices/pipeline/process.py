@@ -17,6 +17,7 @@ from django.db import DatabaseError, transaction
 from notices.core.background import BatchTimer, Clock
 from notices.core.errors import Hold
 from notices.core.holds import HoldCause
+from notices.core.inserts import deferred_writes
 from notices.decisions import clocks
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import Application, ApplicationWork, Upload
@@ -150,7 +151,7 @@ def _process(cases: list[Case], lease: UUID, timer: _Timer) -> None:
             continue
         for notice in (notice for notice in case.notices if notice.status.state in OWED):
             outcomes[notice.pk] = _outcome(notice, case, finder, kills_workers=tries[case.key] >= MAX_TRIES)
-    with transaction.atomic():
+    with deferred_writes():
         mine = ApplicationWork.still_held(tries, lease=lease).keys() - left_over
         ApplicationWork.release(left_over, lease=lease, now=rules_as_of, tries=0)
         ApplicationWork.objects.filter(pk__in=mine).update(due_at=None, lease=None, tries=0, decide_by=None)

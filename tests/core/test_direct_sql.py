@@ -1,12 +1,13 @@
 """The quick ways to insert and to query give what the ORM gives."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 from django.core.cache import cache
 from django.db import DatabaseError, IntegrityError, transaction
 
-from notices.core.inserts import assign_keys, insert, update
+from notices.core.inserts import assign_keys, deferred_writes, insert, update
 from notices.core.models import CacheEntry, DataKey, SearchHash
 from notices.core.queries import compiled, together
 
@@ -59,6 +60,48 @@ def test_an_update_changes_its_own_row_and_refuses_one_that_is_not_stored():
     ]
     with pytest.raises(DatabaseError, match="not stored"), transaction.atomic():
         update(CacheEntry("absent", 1, NOON))
+
+
+def test_deferred_writes_are_seen_by_the_next_query_and_stored_at_the_end():
+    first, second = DataKey(master_key_id="first"), DataKey(master_key_id="second")
+    with deferred_writes():
+        assign_keys([first])
+        insert([first])
+        first.master_key_id = "changed"
+        update(first)
+        first.master_key_id = "never saved"
+        assign_keys([second])
+        assert DataKey.objects.get().master_key_id == "changed"
+        insert([second])
+    stored = DataKey.objects.order_by("pk").values_list("pk", "master_key_id")
+    assert list(stored) == [(first.pk, "changed"), (second.pk, "second")]
+
+
+def test_deferred_writes_are_undone_with_the_block_that_made_them():
+    def fail_after(name, block):
+        with suppress(ZeroDivisionError), block():
+            insert([CacheEntry(name, 1, NOON)])
+            raise ZeroDivisionError
+
+    fail_after("outermost", deferred_writes)
+    with deferred_writes():
+        insert([CacheEntry("before", 1, NOON)])
+        fail_after("in a savepoint", transaction.atomic)
+        fail_after("nested", deferred_writes)
+        insert([CacheEntry("after", 1, NOON)])
+    assert sorted(CacheEntry.objects.values_list("pk", flat=True)) == ["after", "before"]
+
+
+@pytest.mark.parametrize("write", [lambda row: insert([row, row]), update])
+def test_a_deferred_write_that_is_refused_saves_nothing(write):
+    @deferred_writes()
+    def save():
+        insert([DataKey()])
+        write(CacheEntry("bad", 1, NOON))
+
+    with pytest.raises(DatabaseError):
+        save()
+    assert not DataKey.objects.exists()
 
 
 def test_a_compiled_query_answers_for_each_calls_own_arguments():

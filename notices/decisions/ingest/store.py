@@ -7,11 +7,11 @@ from datetime import date, datetime
 from functools import cached_property
 from itertools import islice
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from notices.core import ledger
 from notices.core.background import nudge
+from notices.core.inserts import deferred_writes
 from notices.core.locks import locking
 from notices.core.models import DataKey, Record
 from notices.core.models.encryption import Purged
@@ -61,7 +61,7 @@ def ingest_decisions(
         return
 
     for chunk in chunks:
-        with transaction.atomic():
+        with deferred_writes():
             receipts = _store(chunk, Batch(creditor, now, rulebook), source, by)
             before_commit(receipts)
         yield from receipts

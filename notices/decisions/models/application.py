@@ -100,7 +100,7 @@ class ApplicationWork(Leased):
     @classmethod
     def lock(cls, application_ids: Iterable[int]) -> "list[ApplicationWork]":
         """Whoever changes an application or its notices takes this lock first, always in one order."""
-        return _locked(set(application_ids))
+        return locked_work(set(application_ids))
 
     @classmethod
     @transaction.atomic
@@ -125,7 +125,7 @@ class ApplicationWork(Leased):
 
 
 @compiled
-def _locked(application_ids: set[int]) -> models.QuerySet[ApplicationWork]:
+def locked_work(application_ids: set[int]) -> models.QuerySet[ApplicationWork]:
     return (
         ApplicationWork.objects.select_for_update().filter(application__id__in=application_ids).order_by("pk")
     )

@@ -78,17 +78,17 @@ def email_channel(issued: IssuedLetter) -> EmailChannel:
 
 
 def results_of(issued: IssuedLetter) -> set[str]:
-    return {step.result for step in _steps(issued.notice_id, issued.pk)}
+    return {step.result for step in steps_of(issued.notice_id, issued.pk)}
 
 
 @compiled
-def _steps(notice_id: int, letter_id: int) -> QuerySet[DeliveryStep]:
+def steps_of(notice_id: int, letter_id: int) -> QuerySet[DeliveryStep]:
     return DeliveryStep.objects.filter(notice=notice_id, letter=letter_id).only("result", "at", "reported_at")
 
 
 def doubted_since(issued: IssuedLetter) -> datetime | None:
     """When we first heard that the email may not have arrived, unless it was delivered after that."""
-    reports = (s for s in _steps(issued.notice_id, issued.pk) if s.result in (*DOUBTS, Result.DELIVERED))
+    reports = (s for s in steps_of(issued.notice_id, issued.pk) if s.result in (*DOUBTS, Result.DELIVERED))
     since = None
     for step in sorted(reports, key=lambda step: (step.reported_at or step.at, step.pk)):
         since = min(since or step.at, step.at) if step.result in DOUBTS else None

@@ -224,13 +224,6 @@ class NoticeStatus(Leased):
         """Its words are history: only news of its application, or an officer's correction, changes them."""
         return self.was_emailed or (self.state in IN_DELIVERY and not self.can_be_recalled)
 
-    def is_free_to_go(self, work: ApplicationWork) -> bool:
-        """`free_to_go` for one notice, given the row by which its application was just locked."""
-        if work.due_at:
-            return False
-        may_be_paused = restore_guard.is_paused() or pauses_in_force()
-        return not may_be_paused or NoticeStatus.objects.filter(pk=self.pk).unpaused().exists()
-
     def is_late(self, today: date) -> bool:
         if self.deadline is None or self.is_shadow or self.state == State.CANCELLED:
             return False
