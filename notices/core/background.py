@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cache
 from threading import Event
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from django.conf import settings
@@ -15,6 +16,9 @@ from django.utils.module_loading import autodiscover_modules
 
 from notices.core.models import JobRun
 from notices.core.models.work import LEASE
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 logger = logging.getLogger(__name__)
 
@@ -111,10 +115,14 @@ def nudge() -> None:
 
 
 def _send_nudge() -> None:
-    from celery import Celery
-
     try:
-        with Celery(set_as_current=False, config_source="django.conf:settings", namespace="CELERY") as app:
-            app.send_task("reasonbook.work", retry=False, ignore_result=True, expires=60)
+        _celery().send_task("reasonbook.work", retry=False, ignore_result=True, expires=60)
     except Exception:
         logger.warning("Redis is not answering. The work is stored and waits for the next sweep.")
+
+
+@cache  # making one takes longer than storing a decision
+def _celery() -> "Celery":
+    from celery import Celery
+
+    return Celery(set_as_current=False, config_source="django.conf:settings", namespace="CELERY")
