@@ -3,11 +3,10 @@
 from datetime import date, datetime
 from email.headerregistry import Address
 from email.utils import format_datetime
-from typing import Any
-from uuid import uuid4
 
 from django.core.mail import EmailMultiAlternatives
 
+from notices.delivery import mime
 from notices.delivery.channels.email import email_channel
 from notices.delivery.channels.links import LIFE, first_link
 from notices.delivery.models import PageLink
@@ -18,16 +17,6 @@ from notices.letters.letter import Letter
 from notices.letters.models import IssuedLetter
 
 METADATA_KEY = "reasonbook"
-
-
-class _Email(EmailMultiAlternatives):
-    def message(self, **options: Any) -> Any:
-        """Left to choose a boundary, Python compiles a pattern for it and searches the whole attachment."""
-        mime = super().message(**options)
-        for part in mime.walk():
-            if part.is_multipart():
-                part.set_boundary(f"=_{uuid4().hex}")
-        return mime
 
 
 def message_id(issued: IssuedLetter, key: str = "") -> str:
@@ -66,16 +55,17 @@ def _invitation(issued: IssuedLetter, url: str, expires_date: date) -> Letter:
 
 def _email(issued: IssuedLetter, letter: Letter, to: str, key: str, at: datetime) -> EmailMultiAlternatives:
     sender = Address(" ".join(letter.letterhead.name.split()), addr_spec=issued.profile.email)
-    message = _Email(
+    identifier = message_id(issued, key)
+    message = mime.Email(
         subject=" ".join(letter.subject.split()),
         body=layout.to_text(letter),
         from_email=str(sender),
         to=[to],
         headers={
-            "Message-ID": message_id(issued, key),
+            "Message-ID": identifier,
             "X-PM-KeepID": "true",  # or Postmark replaces the Message-ID
             # Some relays replace it regardless, and a bounce must still lead back to its letter.
-            "X-Original-Message-ID": message_id(issued, key),
+            "X-Original-Message-ID": identifier,
             "Date": format_datetime(at),
             "Content-Language": letter.language,
             "Auto-Submitted": "auto-generated",
