@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -51,15 +53,11 @@ class Prepared:
 
 
 def prepare(
-    *,
-    notice: Notice,
-    history: ApplicationHistory,
-    rulebook: Rulebook,
-    finder: ReasonFinder,
-    render: bool = True,
+    *, notice: Notice, history: ApplicationHistory, rulebook: Rulebook, finder: ReasonFinder
 ) -> Prepared:
+    """Everything but the PDF, which `draw` adds."""
     prepared = Prepared()
-    try:
+    with _holding_on_failure(notice, prepared):
         if notice.has_outdated_answer(history):
             raise Hold(HoldCause.OUTDATED_ANSWER, OUTDATED_ANSWER)
         if notice.has_answer_pending():
@@ -95,8 +93,20 @@ def prepare(
                 finder.check_none_pending(notice.decision)
             if not prepared.repeats:
                 _check_may_go(notice, prepared.reasons, history, rulebook)
-        if render and not _is_issued(notice, prepared, history, rulebook):
+    return prepared
+
+
+def draw(prepared: Prepared, *, notice: Notice, history: ApplicationHistory, rulebook: Rulebook) -> None:
+    """Add the PDF, or the hold that drawing it reveals."""
+    with _holding_on_failure(notice, prepared):
+        if prepared.content and not (prepared.hold or _is_issued(notice, prepared, history, rulebook)):
             prepared.pdf = layout.to_pdf(prepared.content.letter)
+
+
+@contextmanager
+def _holding_on_failure(notice: Notice, prepared: Prepared) -> Iterator[None]:
+    try:
+        yield
     except Hold as hold:
         prepared.hold = hold
     except scoring.ModelError as error:
@@ -106,7 +116,6 @@ def prepare(
         prepared.hold = Hold(
             HoldCause.ERROR, f"Preparing it failed with {type(error).__name__}. The log has the place."
         )
-    return prepared
 
 
 def preview(*, notice: Notice, now: datetime) -> Prepared:
@@ -116,7 +125,7 @@ def preview(*, notice: Notice, now: datetime) -> Prepared:
     if joined.status.state != State.HELD:
         joined.status.was_emailed = False
     rulebook, finder = Rulebook(history.application.creditor, now), ReasonFinder([joined.decision], now)
-    return prepare(notice=joined, history=history, rulebook=rulebook, finder=finder, render=False)
+    return prepare(notice=joined, history=history, rulebook=rulebook, finder=finder)
 
 
 def preview_answer(*, answer: WrittenAnswer, now: datetime) -> Letter:
@@ -145,7 +154,7 @@ def still_stands(
         return False
     if status.has_left:
         return True
-    prepared = prepare(notice=notice, history=history, rulebook=rulebook, finder=finder, render=False)
+    prepared = prepare(notice=notice, history=history, rulebook=rulebook, finder=finder)
     if prepared.hold or not prepared.content:
         return False
     facts = issued.content.facts

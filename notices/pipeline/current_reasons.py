@@ -114,7 +114,7 @@ def _ahead_of_the_worker(notice: Notice, case: Case, finder: ReasonFinder) -> tu
     status, rulebook = notice.status, case.rulebook
     if required.offer_is_open(notice, case.notices, rulebook.creditor.date_at(rulebook.now)):
         return CurrentNotice(notice, State.SCHEDULED), Prepared()
-    prepared = prepare(notice=notice, history=case.history, rulebook=rulebook, finder=finder, render=False)
+    prepared = prepare(notice=notice, history=case.history, rulebook=rulebook, finder=finder)
     if hold := prepared.hold:
         return CurrentNotice(notice, State.HELD, hold.cause, str(hold)), prepared
     assert prepared.content

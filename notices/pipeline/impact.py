@@ -86,7 +86,7 @@ def _results(
     results = []
     for notice in notices:
         history = histories[notice.application_id]
-        prepared = prepare(notice=notice, history=history, rulebook=rulebook, finder=finder, render=False)
+        prepared = prepare(notice=notice, history=history, rulebook=rulebook, finder=finder)
         if prepared.hold or not prepared.content:
             results.append(_Result(hold=str(prepared.hold)))
         else:

@@ -29,7 +29,7 @@ from notices.letters import layout, required
 from notices.letters.issuance import DraftLetter, issue
 from notices.letters.models import Notice, State
 from notices.letters.models.status import EDITABLE, IN_DELIVERY, OWED, READY, DeliveryNote
-from notices.letters.preparation import Prepared, prepare, still_stands
+from notices.letters.preparation import Prepared, draw, prepare, still_stands
 from notices.letters.required import Case
 from notices.letters.shown_reasons import compare_with_shown
 from notices.letters.states import mark_outdated, move
@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 APPLICATIONS_PER_BATCH = 40
 SMALLEST_SHARE = 12
+WORDED_AT_ONCE = 10
 MAX_TRIES = 5
 LOOK_FOR_URGENT_EVERY = timedelta(seconds=0.2)
 
@@ -48,6 +49,9 @@ class NoticeOutcome(Enum):
     SCHEDULED = auto()  # it waits until a counteroffer lapses
     STILL_RIGHT = auto()  # its letter is in delivery, and may go on
     CHANGED = auto()  # its letter is in delivery, and is no longer right
+
+
+Outcomes = dict[int, NoticeOutcome | Prepared]  # by notice
 
 
 class _Timer(BatchTimer):
@@ -143,19 +147,36 @@ def _process(cases: list[Case], lease: UUID, timer: _Timer) -> None:
 
     unsent = [(case, notice) for case in cases for notice in case.notices if notice.status.state in OWED]
     finder = ReasonFinder([n.decision for case, n in unsent if tries[case.key] < MAX_TRIES], rules_as_of)
-    outcomes: dict[int, NoticeOutcome | Prepared] = {}
-    left_over: list[int] = []
-    for case in cases:
-        if outcomes and timer.is_up():
-            left_over.append(case.key)
-            continue
-        for notice in (notice for notice in case.notices if notice.status.state in OWED):
-            outcomes[notice.pk] = _outcome(notice, case, finder, kills_workers=tries[case.key] >= MAX_TRIES)
+    outcomes: Outcomes = {}
+    left_over = {case.key for case in cases}
+    for case, found in _prepared(cases, finder, tries):
+        outcomes |= found
+        left_over.remove(case.key)
+        if outcomes and left_over and timer.is_up():
+            break
     with deferred_writes():
         mine = ApplicationWork.still_held(tries, lease=lease).keys() - left_over
         ApplicationWork.release(left_over, lease=lease, now=rules_as_of, tries=0)
         ApplicationWork.objects.filter(pk__in=mine).update(due_at=None, lease=None, tries=0, decide_by=None)
         _store([case for case in cases if case.key in mine], outcomes, clock())
+
+
+def _prepared(
+    cases: list[Case], finder: ReasonFinder, tries: dict[int, int]
+) -> Iterator[tuple[Case, Outcomes]]:
+    """Several are worded and then drawn, since each step pushes the other out of the processor's cache."""
+    for first in range(0, len(cases), WORDED_AT_ONCE):
+        worded = [(case, _outcomes(case, finder, tries)) for case in cases[first : first + WORDED_AT_ONCE]]
+        for case, outcomes in worded:
+            for notice in case.notices:
+                if isinstance(prepared := outcomes.get(notice.pk), Prepared):
+                    draw(prepared, notice=notice, history=case.history, rulebook=case.rulebook)
+            yield case, outcomes
+
+
+def _outcomes(case: Case, finder: ReasonFinder, tries: dict[int, int]) -> Outcomes:
+    owed = (notice for notice in case.notices if notice.status.state in OWED)
+    return {n.pk: _outcome(n, case, finder, kills_workers=tries[case.key] >= MAX_TRIES) for n in owed}
 
 
 def _outcome(
@@ -175,7 +196,7 @@ def _outcome(
     return prepare(notice=notice, history=history, rulebook=rulebook, finder=finder)
 
 
-def _store(cases: list[Case], outcomes: dict[int, NoticeOutcome | Prepared], now: datetime) -> None:
+def _store(cases: list[Case], outcomes: Outcomes, now: datetime) -> None:
     required.read_notices(cases)  # again, because an email may have gone meanwhile
     drafts = []
     for case in cases:

@@ -13,7 +13,7 @@ from notices.decisions.rulebook import Rulebook
 from notices.letters import required
 from notices.letters.models.status import EDITABLE
 from notices.letters.notice_facts import postal_address
-from notices.letters.preparation import prepare
+from notices.letters.preparation import draw, prepare
 from notices.workbench import fixes
 from notices.workbench.routing import Visit
 
@@ -56,7 +56,9 @@ class LetterCheck:
         finder = ReasonFinder([notice.decision for notice in unsent], now, draft=draft)
         holds = []
         for notice in unsent:
-            found = [prepare(notice=notice, history=history, rulebook=case.rulebook, finder=finder).hold]
+            prepared = prepare(notice=notice, history=history, rulebook=case.rulebook, finder=finder)
+            draw(prepared, notice=notice, history=history, rulebook=case.rulebook)
+            found = [prepared.hold]
             try:  # preparing stops at its first hold, which must not hide a mistyped address
                 postal_address(history.contact(notice.applicant.party).details, case.rulebook.profile())
             except Hold as hold:

@@ -12,7 +12,7 @@ from notices.decisions.models import ApplicationWork, Upload
 from notices.decisions.reasons import ReasonFinder
 from notices.decisions.rulebook import Rulebook
 from notices.letters import required
-from notices.letters.preparation import Prepared, prepare
+from notices.letters.preparation import Prepared, draw, prepare
 from notices.workbench.pages import log_view
 from notices.workbench.routing import Visit
 
@@ -40,6 +40,7 @@ def first_letters(request: Visit, upload: Upload) -> list[FirstLetter]:
             finder = ReasonFinder([notice.decision for notice in notices], now)
             for notice in notices:
                 prepared = prepare(notice=notice, history=history, rulebook=rulebook, finder=finder)
+                draw(prepared, notice=notice, history=history, rulebook=rulebook)
                 letters.append(FirstLetter(history.application.reference, str(notice.applicant), prepared))
         transaction.set_rollback(True)
     log_view(request, upload, **access.of_references(row.reference for row in rows))
