@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from scoring.tables.cells import Row
 from scoring.tables.spellings import NUMERIC_DATE, PACKED_DATE, date_readings, number_readings
@@ -40,18 +41,22 @@ class Conventions:
 def survey(rows: Iterable[Row]) -> Conventions:
     found = Conventions()
     marks = found.decimal_comma
+    is_of_dates = cache(_OF_DATES.search)
     for row in rows:
         if row.problem:
             continue
         for column, value in row.cells.items():
+            if not isinstance(value, str):
+                continue
             # In any other column, eight digits are more likely an account's number.
-            if isinstance(value, str) and PACKED_DATE.match(value) and _OF_DATES.search(column):
+            if is_of_dates(column) and PACKED_DATE.match(value):
                 found.day_first.note(column, date_readings(value))
-            if not isinstance(value, str) or value.isalnum():
+            # Once a column has shown a decimal point, its plain decimals have nothing more to tell.
+            points = int(False in marks.shown[column])
+            if value.replace(".", "", points).isalnum():
                 continue
             if NUMERIC_DATE.match(value):
                 found.day_first.note(column, date_readings(value))
-            # Once a column has shown a decimal point, its plain decimals have nothing more to tell.
-            elif "," in value or value.count(".") > (False in marks.shown[column]):
+            elif "," in value or value.count(".") > points:
                 marks.note(column, number_readings(value))
     return found

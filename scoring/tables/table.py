@@ -6,7 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# A whole number, or a decimal whose point cannot be a thousands mark.
-_PLAIN_NUMBER = re.compile(r"-?(?:\d{1,15}|0\.\d+|\d{1,15}\.(?:\d{1,2}|\d{4,}))", re.ASCII)
+# Digits, with at most one point. That of 1.200 could be a thousands mark.
+_PLAIN_NUMBER = re.compile(
+    r"-?(?:(?P<in_doubt>[1-9]\d{0,2}\.\d{3})|\d{1,15}(?P<decimals>\.\d{1,80})?)", re.ASCII
+)
 # Leading zeros, or more digits than a float keeps, mark an identifier.
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!|#{3,})")
@@ -88,6 +90,7 @@ class Table:
         self._used: defaultdict[str, set[bool | None]] = defaultdict(set)
         self._day_first = day_first
         self._decimal_comma = decimal_comma
+        self._shown_mark = cache(self._find_mark)
         # JSON and comma-separated files come from programs that write decimals with a point.
         self._writes_points = writes_points
 
@@ -114,10 +117,12 @@ class Table:
 
     def number(self, column: str, value: object) -> float | None:
         """Read one of the column's cells as a number. A percent sign is dropped: `35%` is 35."""
-        if isinstance(value, str) and not self._decimal_comma and _PLAIN_NUMBER.fullmatch(value):
-            if "." in value:
+        if isinstance(value, str) and not self._decimal_comma and (plain := _PLAIN_NUMBER.fullmatch(value)):
+            if plain.lastgroup == "decimals":
                 self._used["decimal_comma"].add(False)
-            return float(value)
+            is_clear = plain.lastgroup != "in_doubt" or self._decimal_comma is False
+            if is_clear or self._shown_mark(column, True) is False:
+                return float(value)
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
         text = as_text(value).strip()
@@ -131,10 +136,7 @@ class Table:
             self._used["decimal_comma"] |= readings.keys() - {None}
             return next(iter(readings.values()))
         if decimal_comma is None:
-            points = self._writes_points and ("," not in text or "$" in text)
-            decimal_comma = self._conventions.decimal_comma.resolve(
-                column, otherwise=False if points else None
-            )
+            decimal_comma = self._shown_mark(column, "," not in text or "$" in text)
         if decimal_comma is None:
             raise TableError(
                 f"{quoted(text)} could be {readings[False]:g} or {readings[True]:g}, and the other values "
@@ -146,6 +148,11 @@ class Table:
                 f"{quoted(text)} does not have the decimal {mark} that was stated for this file."
             )
         return readings[decimal_comma]
+
+    def _find_mark(self, column: str, may_be_a_programs: bool) -> bool | None:
+        """Whether the other values show that the column has decimal commas. None if they do not tell."""
+        usual = False if self._writes_points and may_be_a_programs else None
+        return self._conventions.decimal_comma.resolve(column, otherwise=usual)
 
     def percent(self, column: str, value: object) -> float | None:
         """Read a rate in percent, as its spreadsheet shows it: 0.1299 formatted as 12.99% is 12.99."""
