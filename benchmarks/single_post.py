@@ -2,7 +2,7 @@
 
 It compares a POST with reasons against a bare one, against a minimal view that calls shap, and a bare one
 against release 889ff3f, which it takes from git. Each runs under gunicorn on Postgres, with as many web
-processes as its own `reasonbook serve` starts. The rates are by the clock, so they need idle cores.
+processes as its own `reasonbook serve` starts. The figures by the clock need idle cores.
 """
 
 import http.client
@@ -20,6 +20,7 @@ from itertools import count, repeat, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from benchmarks.costs import ROOT, at_least, at_most, heading, metered, row, seconds_running
@@ -27,6 +28,7 @@ from benchmarks.site import private_site
 from tests.helpers.services import Site, free_port, program
 
 RELEASE = "889ff3f"
+ONLY_IN_RELEASE = ("django-unfold",)  # packages that it needs and we no longer install
 CLIENTS = (8, 32)
 SECONDS_AT_FULL_RATE = 3
 ROUNDS = 5  # the ways take turns, so that a busy moment falls on all of them
@@ -50,13 +52,14 @@ class Server:
     port: int
     key: str = ""
 
-    def milliseconds(self, decisions: list[dict[str, Any]], query: str = "") -> float:
-        """Processor time for each of these, in the server and in Postgres."""
+    def milliseconds(self, decisions: list[dict[str, Any]], query: str = "") -> np.ndarray:
+        """For each of these: the processor time of the server and Postgres, and the client's wait."""
         workers = self.process.children()
         before = sum(map(seconds_running, workers))
         with metered(self.site) as cost:
             self._send(decisions, query)
-        return (sum(map(seconds_running, workers)) - before + cost.database) / len(decisions) * 1e3
+        processor = sum(map(seconds_running, workers)) - before + cost.database
+        return np.array([processor, cost.clock]) / len(decisions) * 1e3
 
     def rate(self, decision: dict[str, Any], *, clients: int, seconds: float) -> float:
         """Bare POSTs a second, with each client sending its next as soon as it has an answer."""
@@ -123,6 +126,8 @@ def released(site: Site) -> Iterator[Server]:
     root.mkdir()
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
     subprocess.run(["tar", "-x"], input=archive, cwd=root, check=True)
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--constraint=constraints.txt"]
+    subprocess.run([*pip, "--target=.", *ONLY_IN_RELEASE], cwd=root, check=True)
     connection.cursor().execute("CREATE DATABASE released")
     variables = {
         "DATABASE_URL": f"{site.postgres.url.rpartition('/')[0]}/released",
@@ -207,10 +212,11 @@ def main(number: int = 200) -> None:
             }
             for server, decisions, query in ways.values():
                 server.milliseconds(decisions[:15], query)
-            ms = dict.fromkeys(ways, 0.0)
+            ms = {name: np.zeros(2) for name in ways}
             for _ in range(ROUNDS):
                 for name, (server, decisions, query) in ways.items():
                     ms[name] += server.milliseconds(decisions, query) / ROUNDS
+            ms["first"] = first
             for server in (ours, release):  # so that every thread has its connection
                 server.rate(small[0], clients=max(CLIENTS), seconds=1)
             rates = {
@@ -220,18 +226,23 @@ def main(number: int = 200) -> None:
                 for clients in CLIENTS
             }
 
-    heading("A single POST, in processor time", "What", "ms", "Against", "ms", "Ratio")
-    row("Bare", ms["small"], f"Release {RELEASE}", ms["release"], ms["small"] / ms["release"])
-    for what, ours_ms, baseline, baseline_ms, target in [
-        ("With reasons, 3 inputs", ms["small reasons"], "Bare", ms["small"], 1.5),
-        ("With reasons, 500 trees", ms["large reasons"], "Bare", ms["large"], 1.5),
-        ("With reasons, 500 trees", ms["large reasons"], "A view that calls shap", ms["shap"], 1),
-        ("The first with reasons", first, "A later one", ms["large reasons"], 3),
-    ]:
-        row(what, ours_ms, baseline, baseline_ms, at_most(ours_ms / baseline_ms, target))
+    for measure, title in enumerate(["in processor time", "by the clock"]):
+        report(f"A single POST, {title}", {name: float(both[measure]) for name, both in ms.items()})
     heading("Bare POSTs a second, by the clock", "Clients", "Today", f"Release {RELEASE}", "Ratio")
     for clients, (today, then) in rates.items():
         row(clients, today, then, at_least(today / then, 3))
+
+
+def report(title: str, ms: dict[str, float]) -> None:
+    heading(title, "What", "ms", "Against", "ms", "Ratio")
+    row("Bare", ms["small"], f"Release {RELEASE}", ms["release"], ms["small"] / ms["release"])
+    for what, ours, baseline, theirs, target in [
+        ("With reasons, 3 inputs", ms["small reasons"], "Bare", ms["small"], 1.5),
+        ("With reasons, 500 trees", ms["large reasons"], "Bare", ms["large"], 1.5),
+        ("With reasons, 500 trees", ms["large reasons"], "A view that calls shap", ms["shap"], 1),
+        ("The first with reasons", ms["first"], "A later one", ms["large reasons"], 3),
+    ]:
+        row(what, ours, baseline, theirs, at_most(ours / theirs, target))
 
 
 if __name__ == "__main__":
