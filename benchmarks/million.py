@@ -94,7 +94,8 @@ def measure(site: Site, probes: dict[str, Callable[[], object]]) -> dict[str, fl
     for name, probe in probes.items():
         with suppress(NoAnswer):
             costs[name] = _milliseconds(site, probe)
-    costs["Worker: a turn with nothing due"] = _milliseconds(site, worker.work_once)
+    # By the real clock, which is its default, the busy lender's upload and much else would have expired.
+    costs["Worker: a turn with nothing due"] = _milliseconds(site, partial(worker.work_once, timezone.now))
     now = timezone.now()
     with transaction.atomic():
         # A tenth of all applications fall due, and every sent notice waits to be emailed again.
