@@ -1,6 +1,8 @@
 """Real Chromium against a live server. A console error, another host or a serious axe violation fails."""
 
+import asyncio
 import shutil
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,10 +15,27 @@ from django.urls import reverse
 from playwright.sync_api import sync_playwright
 
 from config.settings import MIDDLEWARE
-from tests.helpers.accessibility import serious_violations
+from tests.helpers.accessibility import offer_axe, serious_violations
 from tests.helpers.lender import Lender
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+UNUSED_FEATURES = [
+    # Each new window would load the address bar's suggestions, as two pages that nobody sees.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI"),
+    # A window stays on one site, so it needs no spare process and no new frame for each page.
+    *("SpareRendererForSitePerProcess", "RenderDocument"),
+    # This list replaces Playwright's own, which has these.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding", "AimEnabled"),
+    *("HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    "PreconnectToSearch",
+]
+SWITCHES = [
+    f"--disable-features={','.join(UNUSED_FEATURES)}",
+    *("--disable-gpu", "--disable-software-rasterizer"),  # or the processor would imitate a graphics card
+    "--js-flags=--no-maglev --no-turbofan",  # no page lives long enough to repay optimising its scripts
+    # No other host can be reached. Playwright's `route` could see to that too, but it turns the cache off.
+    *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost", "--no-proxy-server"),
+]
 
 
 class Tab:
@@ -27,11 +46,11 @@ class Tab:
         page.set_default_timeout(20_000)
         page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.route(lambda url: urlsplit(url).netloc != urlsplit(address).netloc, self._refuse)
+        page.on("request", self._note_other_host)
 
-    def _refuse(self, route):
-        self.faults.append(f"Asked another host for {route.request.url}")
-        route.abort()
+    def _note_other_host(self, request):
+        if urlsplit(request.url).netloc not in ("", urlsplit(self.address).netloc):
+            self.faults.append(f"Asked another host for {request.url}")
 
     def sign_in(self, user):
         client = Client()
@@ -59,21 +78,45 @@ class Tab:
         assert not self.faults
 
 
-@pytest.fixture
-def tab(live_server, transactional_db, monkeypatch):
+@contextmanager
+def marked_as_running(loop):
+    """Playwright marks its event loop as running in this thread, which other tests would take for async."""
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(None)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """One browser for all the tests, and Playwright's event loop."""
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         pytest.skip("Chromium is not on the PATH")
-    # Playwright runs an event loop in this thread, which Django takes for async code.
+    with marked_as_running(None):
+        playwright = sync_playwright().start()
+        browser = playwright.chromium.launch(executable_path=program, args=SWITCHES)
+        loop = asyncio.get_running_loop()
+    yield browser, loop
+    with marked_as_running(loop):
+        browser.close()
+        playwright.stop()
+
+
+@pytest.fixture
+def tab(chromium, live_server, transactional_db, monkeypatch):
+    """A new window, with cookies, storage and a cache of its own."""
+    browser, loop = chromium
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     # A connection kept by one of the server's threads would stop Postgres dropping the test database.
     monkeypatch.setitem(settings.DATABASES["default"], "CONN_MAX_AGE", 0)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        tab = Tab(browser.new_page(viewport={"width": 1360, "height": 900}), live_server.url)
-        yield tab
-        browser.close()
-        # Django keeps other connections under Playwright's event loop, and cannot reach them once it ends.
+    with marked_as_running(loop):
+        with browser.new_context(viewport={"width": 1360, "height": 900}) as window:
+            offer_axe(window)
+            tab = Tab(window.new_page(), live_server.url)
+            yield tab
+        # Django keeps other connections under an event loop, and cannot reach them outside it.
         connections.close_all()
     assert not tab.faults
 

@@ -3,6 +3,7 @@ from django.db import connections
 
 from notices.core.models import User
 from tests.helpers.accessibility import serious_violations
+from tests.helpers.loopback import serving
 
 
 @pytest.fixture
@@ -28,3 +29,12 @@ def test_a_fault_is_found_in_a_page_whose_like_has_passed(tab):
     assert faults() == faults(link="Back") == []
     assert faults(link="") == ["link-name"]
     assert faults(style="color: #eee") == ["color-contrast"]
+
+
+def test_a_request_to_another_address_is_a_fault_and_never_arrives(tab):
+    with serving() as other, tab.page.expect_event("requestfailed"):
+        tab.page.set_content(f'<img src="{other.url}/logo.png">')
+    assert f"Asked another host for {other.url}/logo.png" in tab.faults
+    assert other.calls == []
+    tab.page.goto("about:blank")  # by now the console has reported the failure too
+    tab.faults.clear()

@@ -19,16 +19,26 @@ SHAPES = """menu => {
     JSON.stringify([screen, all.filter(element => Boolean(element.closest(menu)) == inMenu).map(shape)])
   )
 }"""
-RUN = """async exclude => (await axe.run({exclude}, {resultTypes: ["violations"]})).violations"""
+# A rule's impact is that of all its findings, so a lesser rule could find nothing that fails a test.
+RUN = """async exclude => {
+  if (!window.axe) loadAxe()
+  const lesser = axe._audit.rules.filter(({impact}) => ["minor", "moderate"].includes(impact))
+  const rules = Object.fromEntries(lesser.map(({id}) => [id, {enabled: false}]))
+  return (await axe.run({exclude}, {rules, resultTypes: ["violations"], selectors: false})).violations
+}"""
 
 _passed = set()
+
+
+def offer_axe(window):
+    """Chromium compiles such a script once for all of a window's pages, and one sent to a page each time."""
+    window.add_init_script(f"window.loadAxe = function () {{ {AXE_SCRIPT}\n}}")
 
 
 def serious_violations(page):
     menu, rest = page.evaluate(SHAPES, MENU)
     if {menu, rest} <= _passed:
         return []
-    page.evaluate(AXE_SCRIPT)
     found = [
         f"{page.url}: {violation['id']}: {node['html']}"
         for violation in page.evaluate(RUN, [MENU] if menu in _passed else [])
