@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
 
-from benchmarks.drill.faults import Faults, Workers
+from benchmarks.drill.faults import Faults, Workers, end_leases
 from benchmarks.drill.outside import CHANNELS, Outside
 from benchmarks.drill.small_disk import SmallDisk
 from benchmarks.workload import Workload
@@ -24,10 +24,12 @@ from notices.delivery.channels import links
 from notices.delivery.models import DeliveryStep, Mailing, Result, WebhookCall
 from notices.demo import applicants
 from notices.letters.models import NoticeStatus, State
+from notices.pipeline.worker import work_until_idle
 from tests.helpers.services import Site
 
 PATIENCE = 180  # seconds with no progress before the drill fails
 SECONDS_FOR_A_LEASE = 8  # with no progress, after which its worker is taken to be dead
+QUEUES = (ApplicationWork, NoticeStatus, Mailing, WebhookCall)
 
 
 def run(site: Site, disk: SmallDisk | None, *, count: int, rounds: int, seed: int) -> list[str]:
@@ -67,6 +69,9 @@ class Drill:
         self.outside, self.workers = Outside(self.creditor, site.mail, stack), Workers(site)
         site.mail.keeps_links = True
         stack.callback(self.workers.kill_all)
+        # The set-up's own work, such as validating its models, is no part of the drill. Doing it here also
+        # compiles the tree kernel once, where each worker would do so for itself.
+        work_until_idle()
         self.workers.keep_running()
         records = workload.denials(count, joint_every=11)
         for number, record in enumerate(records):
@@ -94,7 +99,7 @@ class Drill:
         return NoticeStatus.objects.filter(state=State.SENT).count()
 
     def wait_for(self, condition: Callable[[], bool], what: str) -> None:
-        """The drill skips the wait before a retry, and that for a dead worker's lease."""
+        """The drill skips the wait before a retry, and that for a lease that is left with no progress."""
         progress, progressed_at = None, time.monotonic()
         skipped_at = progressed_at
         while not condition():
@@ -102,10 +107,7 @@ class Drill:
             self.outside.act()
             time.sleep(0.25)
             now = timezone.now()
-            queues = [
-                model.objects.filter(due_at__gt=now)
-                for model in (ApplicationWork, NoticeStatus, Mailing, WebhookCall)
-            ]
+            queues = [model.objects.filter(due_at__gt=now) for model in QUEUES]
             for queue in queues:
                 queue.filter(lease=None, tries__lt=5).update(due_at=now)
             before, progress = progress, (self.sent(), ApplicationWork.objects.exclude(due_at=None).count())
@@ -131,7 +133,7 @@ class Drill:
             cursor.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         connection.close()
         _command("restore", self.site.folder / "backup.zip")
-        ApplicationWork.objects.exclude(lease=None).update(due_at=timezone.now())
+        end_leases(*QUEUES)
         until, self.stored = self.stored, 0
         self.store(until)
         self.wait_for(lambda: not ApplicationWork.objects.exclude(due_at=None).exists(), "the letters")

@@ -11,12 +11,21 @@ from contextlib import suppress
 import redis
 from django.db import OperationalError, connection
 from django.test import Client
+from django.utils import timezone
 
 from benchmarks.drill.outside import Outside
 from benchmarks.drill.small_disk import SmallDisk
+from notices.core.models.work import Leased
+from notices.decisions.models import ApplicationWork
 from tests.helpers.services import Site, program
 
 Fault = Callable[[], None]
+
+
+def end_leases(*queues: type[Leased]) -> None:
+    """Skip the wait for leases that a fault has left without a worker."""
+    for queue in queues:
+        queue._default_manager.filter(lease__isnull=False, due_at__isnull=False).update(due_at=timezone.now())
 
 
 class Workers:
@@ -27,12 +36,13 @@ class Workers:
     def keep_running(self) -> None:
         """Start whichever is not running, as any service manager would."""
         worker = ["worker", "--concurrency=1", "--without-mingle", "--without-gossip"]
-        for which, role in enumerate([worker, worker, ["beat"]]):
+        beat = os.environ | {"DJANGO_SETTINGS_MODULE": "benchmarks.drill.beat_settings"}
+        for which, (role, environment) in enumerate([(worker, None), (worker, None), (["beat"], beat)]):
             if (process := self.running[which]) is None or process.poll() is not None:
                 with self.log.open("a") as log:
                     command = [program("celery"), "-A", "config", *role]
                     self.running[which] = subprocess.Popen(
-                        command, stdout=log, stderr=log, start_new_session=True
+                        command, env=environment, stdout=log, stderr=log, start_new_session=True
                     )
 
     def kill(self, which: int) -> None:
@@ -81,6 +91,7 @@ class Faults:
     def crash_postgres(self) -> None:
         self._amid_work()
         self._restart_postgres()
+        end_leases(ApplicationWork)
 
     def take_mail_down(self) -> None:
         self.site.mail.stop()
@@ -106,6 +117,7 @@ class Faults:
             connection.ensure_connection()
         except OperationalError:  # Postgres stops when it cannot write its log
             self._restart_postgres()
+        end_leases(ApplicationWork)
 
     def _amid_work(self, seconds: float = 0) -> None:
         self.feed()
