@@ -1,0 +1,9 @@
+"""Every process of Reasonbook's imports this package first, so it sets how often Python collects garbage."""
+
+import atexit
+import gc
+
+# Starting makes many objects and frees few. At Python's own threshold, sweeping them is a fifth of its time.
+gc.set_threshold(20_000)
+# Python would sweep every loaded library again as it ends, to free memory that the system takes back anyway.
+atexit.register(gc.freeze)

@@ -7,6 +7,8 @@ from celery import Celery
 from celery.signals import setup_logging
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+# Django's checks would import every page, which no worker shows. It makes its own: `check_ready_or_exit`.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("reasonbook", include=["notices.pipeline.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -41,4 +41,3 @@ def post_worker_init(worker: Any) -> None:
     # What is loaded by now stays for good, and a request's own objects are freed as it ends.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)

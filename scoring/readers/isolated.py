@@ -5,6 +5,7 @@ time and memory and none of the server's secrets in its environment. It hands ba
 is checked like any other.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -78,4 +79,7 @@ def _serve() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_serve())
+    gc.set_threshold(20_000)  # a library makes many objects as it loads, and frees few
+    status = _serve()
+    gc.freeze()  # or Python would sweep them all as it ends, while the parent waits
+    sys.exit(status)

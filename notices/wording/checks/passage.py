@@ -20,9 +20,14 @@ class WordPatterns:
     """Whole-word patterns for each language, written in lower case without accents."""
 
     def __init__(self, *, en: list[str], es: list[str]) -> None:
-        self._patterns = {
+        self._terms = {"en": en, "es": es}
+
+    @cached_property
+    def _patterns(self) -> dict[str, re.Pattern[str]]:
+        """Compiled on first use, since most processes check no wording."""
+        return {
             language: re.compile(rf"(?<!\w)(?:{'|'.join(terms)})(?!\w)")
-            for language, terms in {"en": en, "es": es}.items()
+            for language, terms in self._terms.items()
         }
 
     def __getitem__(self, language: str) -> re.Pattern[str]:
