@@ -166,7 +166,8 @@ class Version(Record):
 
     @classmethod
     def current(cls, subject: models.Model, now: datetime) -> Self | None:
-        return cls.in_effect(now).filter(**{cls.subject_field: subject}).first()
+        started = cls._default_manager.filter(effective_at__lte=now, **{cls.subject_field: subject})
+        return started.order_by("-number").first()
 
     @classmethod
     def content_fields(cls) -> "list[models.Field[Any, Any]]":

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
+from functools import cache
 from operator import itemgetter
 from typing import Self
 from uuid import UUID, uuid4
 
 from django.db import models, transaction
+
+from notices.core.queries import compiled
 
 LEASE = timedelta(minutes=2)
 
@@ -45,6 +48,8 @@ class Leased(models.Model):
     @classmethod
     def begin_next(cls, rows: "models.QuerySet[Self]", *, now: datetime) -> tuple[Self, UUID] | None:
         """Claim and begin the row that has been due longest; return it with its lease."""
+        if not _any_queued(cls)():
+            return None
         lease, keys = cls.claim(rows.order_by("due_at"), now=now, limit=1)
         if keys and cls.begin(keys[0], lease=lease, now=now):
             return rows.get(pk=keys[0]), lease
@@ -61,6 +66,12 @@ class Leased(models.Model):
         """Lock, always in one order, those of the rows that are this worker's; return their tries by key."""
         mine = cls._default_manager.select_for_update().filter(pk__in=keys, lease=lease)
         return dict(mine.order_by("pk").values_list("pk", "tries"))
+
+
+@cache
+def _any_queued(model: type[Leased]) -> compiled[Leased]:
+    """A cheaper look than `claim`, since most queues are empty at most turns of a worker."""
+    return compiled(lambda: model._default_manager.filter(due_at__isnull=False).order_by().only("due_at")[:1])
 
 
 class JobRun(Leased):
