@@ -120,4 +120,5 @@ def left_out(letter, text):
 
 def without_footers(pages):
     """The text of every page but its last line."""
-    return "".join(text_of(c for c in page if c.y0 > min(c.y0 for c in page) + 6) for page in pages)
+    lowest = [min((c.y0 for c in page), default=0) for page in pages]
+    return "".join(text_of(c for c in page if c.y0 > y + 6) for page, y in zip(pages, lowest, strict=True))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -260,5 +261,6 @@ def test_pdfs_conform_to_pdf_ua_1(tmp_path):
         with pikepdf.open(file) as pdf:
             assert (pdf.Root.Lang, pdf.docinfo.Title) == (letter.language, letter.title)
     command = ["verapdf", "--flavour", "ua1", "--format", "text", "--verbose", *files]
-    report = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    environment = os.environ | {"JAVA_OPTS": "-XX:TieredStopAtLevel=1"}  # too short a run to optimise
+    report = subprocess.run(command, env=environment, capture_output=True, text=True, check=False).stdout
     assert re.findall("^(PASS|FAIL) ", report, re.MULTILINE) == ["PASS"] * len(letters), report
