@@ -26,7 +26,8 @@ def pytest_collection_modifyitems(items):
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.database)
     yield
-    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+    # pytest-django has sorted by use of the database, which would split a file and repeat its set-up.
+    items.sort(key=lambda item: (item.path.parent.name not in SLOW_FOLDERS, item.path))
 
 
 @pytest.fixture(scope="session")

@@ -10,10 +10,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import redis
 import requests
 
 from tests.helpers import services
-from tests.helpers.processes import Processes, wait_for
+from tests.helpers.processes import Processes, is_listening, wait_for
 
 pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose on the PATH")
 
@@ -72,6 +73,10 @@ def test_the_files_own_commands_start_and_pass_their_health_checks(pytestconfig,
             assert "sign in as admin" in site.run("setup")
             for name in ("web", "worker", "beat"):
                 site.start(*here(defined[name]["command"]))
+            # A check that comes too early takes a process, and the worker's waits out its whole timeout.
+            wait_for(lambda: is_listening(port), "the site's port")
+            with redis.Redis.from_url(running.redis_url) as broker:
+                wait_for(broker.pubsub_numpat, "the worker to listen")
             for name in ("web", "worker", "beat"):
                 wait_for(lambda name=name: is_healthy(name), name)
             proxied = {"Host": "notices.example.com", "X-Forwarded-Proto": "https"}
