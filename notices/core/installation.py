@@ -1,11 +1,16 @@
 """First-run set-up, and the check that every process makes before it touches stored data."""
 
+import fcntl
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 from notices.core import disk, keys, production
@@ -14,6 +19,43 @@ from notices.core.models import Installation
 from notices.core.tables import create_tables_if_new
 
 CANNOT_LOAD = 4  # at most other statuses gunicorn starts one worker after another, for ever
+ADVISORY_LOCK = 0x526561736F6E  # "Reason" in ASCII. Postgres keeps such locks apart for each database.
+BUSY = (
+    "Another command is setting up, upgrading or restoring this installation, so this one changed nothing. "
+    "Wait for that one to finish."
+)
+
+
+@contextmanager
+def installing_alone() -> Iterator[None]:
+    """Refuse if another command is making the key, tables or first rows. A lock dies with its holder."""
+    settings.REASONBOOK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with ExitStack() as held:
+        folder = os.open(settings.REASONBOOK_HOME, os.O_RDONLY)
+        held.callback(os.close, folder)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refused(BUSY) from None
+        if connection.vendor == "postgresql":
+            # Other machines share only the database. Migrations commit as they go and a pooler keeps no
+            # session's lock, so the lock belongs to a transaction on a connection of its own.
+            holder = held.enter_context(closing(connection.copy()))
+            with _opening():
+                holder.set_autocommit(False)
+            with holder.cursor() as cursor:
+                cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [ADVISORY_LOCK])
+                [is_ours] = cursor.fetchone()
+            held.callback(_release, holder)
+            if not is_ours:
+                raise Refused(BUSY)
+        yield
+
+
+def _release(holder: BaseDatabaseWrapper) -> None:
+    with suppress(OperationalError):  # a lost connection has released its lock, and must not hide the result
+        holder.rollback()
 
 
 def install(*, now: datetime) -> Installation:
@@ -65,13 +107,19 @@ def is_demo() -> bool:
     return Installation.objects.filter(is_demo=True).exists()
 
 
-def existing() -> Installation | None:
+@contextmanager
+def _opening() -> Iterator[None]:
     try:
-        tables = connection.introspection.table_names()
+        yield
     except OperationalError as error:
         raise Refused(
             f"The database cannot be opened: {disk.FULL if disk.is_full(error) else error}"
         ) from error
+
+
+def existing() -> Installation | None:
+    with _opening():
+        tables = connection.introspection.table_names()
     if Installation._meta.db_table not in tables:
         return None
     return Installation.objects.only("master_key_id").first()  # later columns may not be migrated yet

@@ -14,7 +14,6 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.apps import apps
 from django.apps.registry import Apps
-from django.conf import settings
 from django.core.management import call_command
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -24,7 +23,7 @@ from notices.audit.batches import snapshot
 from notices.core import restore_guard, triggers
 from notices.core.errors import Refused
 from notices.core.files import written_whole
-from notices.core.installation import existing
+from notices.core.installation import existing, installing_alone
 from notices.core.tables import create_tables
 from notices.core.values import Value
 from notices.operations import bulk_load
@@ -71,9 +70,9 @@ def back_up(*, to: Path, now: datetime, advance: Advance = lambda rows: None) ->
     return manifest
 
 
+@installing_alone()
 def restore(*, source: Path, advance: Advance = lambda rows: None) -> Manifest:
     """Fill an empty database, wholly or not at all. It needs no key."""
-    settings.REASONBOOK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     if existing():
         raise Refused(
             "This database is in use. Restore into an empty one: set DATABASE_URL or REASONBOOK_HOME."

@@ -1,10 +1,12 @@
 """Fixtures that make the test database."""
 
+import os
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import pytest
 from django.core.management.commands import migrate
-from django.db import connections
+from django.db import connection, connections
 
 from notices.core import triggers
 from notices.core.tables import create_tables_if_new
@@ -36,3 +38,17 @@ def _let_django_flush_history():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(operations, "execute_sql_flush", lift_and_flush)
         yield
+
+
+@pytest.fixture
+def empty_postgres(transactional_db):
+    if connection.vendor != "postgresql":
+        yield None
+        return
+    name = f"{connection.settings_dict['NAME']}_restored"
+    with connection.cursor() as cursor:
+        cursor.execute(f'DROP DATABASE IF EXISTS "{name}"')
+        cursor.execute(f'CREATE DATABASE "{name}"')
+    yield urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
+    with connection.cursor() as cursor:
+        cursor.execute(f'DROP DATABASE "{name}"')

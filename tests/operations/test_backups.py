@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import stat
 from urllib.parse import urlsplit
@@ -49,20 +48,6 @@ def tables(backup):
     with ZipFile(backup) as archive:
         names = set(archive.namelist()) - {"manifest.json"}
         return {name: [json.loads(line) for line in archive.open(name)] for name in names}
-
-
-@pytest.fixture
-def empty_postgres(transactional_db):
-    if connection.vendor != "postgresql":
-        yield None
-        return
-    name = f"{connection.settings_dict['NAME']}_restored"
-    with connection.cursor() as cursor:
-        cursor.execute(f'DROP DATABASE IF EXISTS "{name}"')
-        cursor.execute(f'CREATE DATABASE "{name}"')
-    yield urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
-    with connection.cursor() as cursor:
-        cursor.execute(f'DROP DATABASE "{name}"')
 
 
 def test_a_backup_restores_to_sqlite_and_from_there_to_postgres(empty_postgres, run, tmp_path):

@@ -3,10 +3,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from notices.core import commands, keys, ledger
-from notices.core.installation import install, is_demo
+from notices.core.installation import install, installing_alone, is_demo
 from notices.core.models import User
 
 
@@ -18,6 +19,7 @@ class Command(commands.Command):
         parser.add_argument("--username", default="admin", help="of the first user (default: admin)")
         parser.add_argument("--email", default="", help="of the first user")
 
+    @installing_alone()
     def handle(self, *args: Any, **options: Any) -> None:
         now = timezone.now()
         install(now=now)
@@ -30,8 +32,9 @@ class Command(commands.Command):
             self.stdout.write("The tables are up to date.")
             return
         password = secrets.token_urlsafe(15)
-        user = User.objects.create_superuser(options["username"], options["email"], password)
-        ledger.log("user.added", user, by=self.actor, now=now)
+        with transaction.atomic():
+            user = User.objects.create_superuser(options["username"], options["email"], password)
+            ledger.log("user.added", user, by=self.actor, now=now)
         where = "REASONBOOK_MASTER_KEY" if settings.REASONBOOK_MASTER_KEY else keys.key_file()
         self.stdout.write(
             f"Reasonbook is set up. The master key is in {where}.\n"

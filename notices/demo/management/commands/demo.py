@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from notices.core import commands
 from notices.core.errors import Refused
-from notices.core.installation import install, is_demo
+from notices.core.installation import install, installing_alone, is_demo
 from notices.letters.models import NoticeStatus, State
 from notices.pipeline.server import serve
 
@@ -37,16 +37,17 @@ class Command(commands.Command):
         settings.LOB = {}
         settings.MAIL_SERVER_SET, settings.REDIS_URL, settings.REASONBOOK_URL = False, "", address
         engine = self._choose_engine()
-        install(now=timezone.now())
-        seed_data.check_is_safe()
-        if not is_demo():
-            with self.progress() as progress:
-                task = progress.add_task("", total=options["decisions"])
-                seed_data.seed(
-                    count=options["decisions"],
-                    now=timezone.now(),
-                    report=lambda doing, done: progress.update(task, description=doing, advance=done),
-                )
+        with installing_alone():
+            install(now=timezone.now())
+            seed_data.check_is_safe()
+            if not is_demo():
+                with self.progress() as progress:
+                    task = progress.add_task("", total=options["decisions"])
+                    seed_data.seed(
+                        count=options["decisions"],
+                        now=timezone.now(),
+                        report=lambda doing, done: progress.update(task, description=doing, advance=done),
+                    )
 
         home, say = settings.REASONBOOK_HOME, self.stdout.write
         say("Notices of Example Community Bank, which is fictional, as are its applicants:")
