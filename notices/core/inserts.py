@@ -19,7 +19,7 @@ from django.db.models import Field, Model
 
 Values = list[Any]  # of one row
 
-DRAW_KEYS = "SELECT ARRAY[nextval("
+DRAW_KEYS = "SELECT ARRAY[nextval("  # how `_postgres_keys` begins: it reads no row, so the writes can wait
 # A value of its field's own type goes to the database as it is, and most values are.
 PLAIN_TYPES: dict[Any, type] = {
     **dict.fromkeys([models.CharField, models.TextField], str),
@@ -64,6 +64,7 @@ class _Writes:
         self.connection = connection
         self.inserts: dict[_Table, list[Values]] = defaultdict(list)
         self.updates: list[tuple[_Table, Values]] = []
+        self.failure: Exception | None = None
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if not sql.startswith(DRAW_KEYS):
@@ -71,8 +72,17 @@ class _Writes:
         return execute(sql, *rest)
 
     def send(self) -> None:
-        if not (self.inserts or self.updates):
-            return
+        # The error first reaches whoever ran the next query. If they catch it, Django rolls back in silence.
+        if self.failure:
+            raise self.failure
+        try:
+            if self.inserts or self.updates:
+                self._send()
+        except Exception as error:
+            self.failure = error
+            raise
+
+    def _send(self) -> None:
         inserts, updates, self.inserts, self.updates = self.inserts, self.updates, defaultdict(list), []
         send = _postgres_send if self.connection.vendor == "postgresql" else _sqlite_send
         with transaction.mark_for_rollback_on_error(), self.connection.cursor() as cursor:
@@ -85,7 +95,8 @@ class _Writes:
 def deferred_writes() -> Iterator[None]:
     """A transaction in which `insert` and `update` wait for the next query or the end, and then go together.
 
-    Every query sees what was written before it. A row that the database refuses raises its error only then.
+    Every query sees what was written before it. A row that the database refuses raises its error only then,
+    and fails the whole transaction: neither a savepoint nor catching the error saves the rest.
     """
     connection = connections[DEFAULT_DB_ALIAS]
     with transaction.atomic(), _waiting(connection) as writes, connection.execute_wrapper(writes):

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from django.db import DatabaseError, connection
+
 import scoring
 from notices.core.errors import Hold
 from notices.core.holds import HoldCause
@@ -112,6 +114,8 @@ def _holding_on_failure(notice: Notice, prepared: Prepared) -> Iterator[None]:
     except scoring.ModelError as error:
         prepared.hold = Hold(HoldCause.ERROR, str(error))
     except Exception as error:
+        if isinstance(error, DatabaseError) and connection.in_atomic_block:
+            raise  # Postgres has aborted the caller's transaction, and its COMMIT would roll back in silence
         logger.exception("Notice %s could not be prepared", notice.pk)
         prepared.hold = Hold(
             HoldCause.ERROR, f"Preparing it failed with {type(error).__name__}. The log has the place."

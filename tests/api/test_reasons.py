@@ -4,10 +4,12 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.db import DatabaseError, connection
 
 from notices.api.warm_up import warm_up
 from notices.audit.access_log import access_events
 from notices.credit_models.models import ModelVersion
+from notices.decisions.models import Decision
 from notices.delivery.attention import Attention
 from notices.lenders.creditors import add_product, remove_product
 from notices.lenders.models import ProductPolicy
@@ -32,6 +34,17 @@ def only_notice(response):
 
 def said(notice):
     return [reason["statement"] for reason in notice["reasons"]]
+
+
+@pytest.mark.parametrize("failing", ['INSERT INTO "letters_notice"', 'FROM "letters_confirmation"'])
+def test_a_database_error_while_the_letter_is_worded_is_not_answered_as_stored(api, lender, failing):
+    def break_the_query(execute, sql, *rest):
+        return execute(sql.replace(failing, f'{failing[:-1]}_absent"'), *rest)
+
+    lender.set_policy(review="all")
+    with connection.execute_wrapper(break_the_query), pytest.raises(DatabaseError, match="_absent"):
+        post(api, denial())
+    assert not Decision.objects.exists()
 
 
 def test_the_answer_has_the_words_that_the_letter_then_prints(api, lender):

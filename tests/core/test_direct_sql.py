@@ -1,6 +1,6 @@
 """The quick ways to insert and to query give what the ORM gives."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -100,6 +100,20 @@ def test_a_deferred_write_that_is_refused_saves_nothing(write):
         write(CacheEntry("bad", 1, NOON))
 
     with pytest.raises(DatabaseError):
+        save()
+    assert not DataKey.objects.exists()
+
+
+@pytest.mark.parametrize("block", [nullcontext, transaction.atomic])
+def test_a_refused_write_fails_its_transaction_even_if_other_code_catches_the_error(block):
+    @deferred_writes()
+    def save():
+        insert([DataKey()])
+        with suppress(DatabaseError), block():
+            insert([CacheEntry("twice", 1, NOON)] * 2)
+            CacheEntry.objects.exists()
+
+    with pytest.raises(IntegrityError):
         save()
     assert not DataKey.objects.exists()
 
