@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Digits, with at most one point. That of 1.200 could be a thousands mark.
-_PLAIN_NUMBER = re.compile(
-    r"-?(?:(?P<in_doubt>[1-9]\d{0,2}\.\d{3})|\d{1,15}(?P<decimals>\.\d{1,80})?)", re.ASCII
-)
+_PLAIN_NUMBER = re.compile(r"-?(?:(?P<in_doubt>[1-9]\d{0,2}\.\d{3})|\d{1,15}(?P<decimals>\.\d+)?)", re.ASCII)
 # Leading zeros, or more digits than a float keeps, mark an identifier.
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!|#{3,})")
@@ -121,7 +119,7 @@ class Table:
             if plain.lastgroup == "decimals":
                 self._used["decimal_comma"].add(False)
             is_clear = plain.lastgroup != "in_doubt" or self._decimal_comma is False
-            if is_clear or self._shown_mark(column, True) is False:
+            if is_clear or self._shown_mark(column, fits_a_program=True) is False:
                 return float(value)
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
@@ -136,7 +134,7 @@ class Table:
             self._used["decimal_comma"] |= readings.keys() - {None}
             return next(iter(readings.values()))
         if decimal_comma is None:
-            decimal_comma = self._shown_mark(column, "," not in text or "$" in text)
+            decimal_comma = self._shown_mark(column, fits_a_program="," not in text or "$" in text)
         if decimal_comma is None:
             raise TableError(
                 f"{quoted(text)} could be {readings[False]:g} or {readings[True]:g}, and the other values "
@@ -149,9 +147,9 @@ class Table:
             )
         return readings[decimal_comma]
 
-    def _find_mark(self, column: str, may_be_a_programs: bool) -> bool | None:
+    def _find_mark(self, column: str, *, fits_a_program: bool) -> bool | None:
         """Whether the other values show that the column has decimal commas. None if they do not tell."""
-        usual = False if self._writes_points and may_be_a_programs else None
+        usual = False if self._writes_points and fits_a_program else None
         return self._conventions.decimal_comma.resolve(column, otherwise=usual)
 
     def percent(self, column: str, value: object) -> float | None:

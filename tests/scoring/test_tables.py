@@ -133,6 +133,10 @@ def test_junk_is_not_a_number(text):
         column([text], "number")
 
 
+def test_a_decimal_may_have_any_number_of_places():
+    assert column(["0.25" + "0" * 120], "number") == [0.25]
+
+
 def test_the_whole_column_settles_thousands_marks():
     assert column(["1,200", *["7"] * 200, "3.5"], "number")[0] == 1200
     assert column(["1,200", "1.200", *["7"] * 200, "3,5"], "number")[:2] == [1.2, 1200]
