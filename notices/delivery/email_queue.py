@@ -160,10 +160,12 @@ def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str
 
 @deferred_writes()
 def _start(issued: IssuedLetter, lease: UUID, now: datetime) -> bool:
-    status, work, *pauses = _locked_status(issued, restore_guard.pause_check(), pauses_in_force.statement())
+    status, work, (is_restored, pauses) = _locked_status(
+        issued, restore_guard.pause_check(), pauses_in_force.statement()
+    )
     if (status.lease, status.state) != (lease, State.TO_EMAIL):
         return False
-    may_be_stopped = work.due_at or any(pauses)
+    may_be_stopped = work.due_at or is_restored or pauses  # seldom, so `free_to_go` is seldom asked
     if status.letter_id != issued.pk or (
         may_be_stopped and not NoticeStatus.objects.filter(pk=status.pk).free_to_go().exists()
     ):
@@ -202,12 +204,14 @@ def _would_overtake(status: NoticeStatus, issued: IssuedLetter, now: datetime) -
     return Result.STARTED in latest.values()
 
 
-def _locked_status(issued: IssuedLetter, *others: Statement) -> tuple[Any, ...]:
+def _locked_status(
+    issued: IssuedLetter, *others: Statement
+) -> tuple[NoticeStatus, ApplicationWork, list[Any]]:
     """`locked` for one notice that is already read: its status, its work row, and the others' results."""
     lock, read = locked_work.statement({issued.application_id}), _status.statement(issued.notice_id)
     [work], [status], *results = together(lock, read, *others)
     status.notice, status.application = issued.notice, issued.application
-    return status, work, *results
+    return status, work, results
 
 
 @compiled
@@ -219,7 +223,7 @@ def _status(notice_id: int) -> QuerySet[NoticeStatus]:
 def _finish(
     issued: IssuedLetter, lease: UUID, result: Result, detail: str, *, is_crowded_out: bool, now: datetime
 ) -> None:
-    status, _, earlier = _locked_status(issued, steps_of.statement(issued.notice_id, issued.pk))
+    status, _, [earlier] = _locked_status(issued, steps_of.statement(issued.notice_id, issued.pk))
     steps.record(status, email_channel(issued).code, result, letter=issued, detail=detail, now=now)
     if result == Result.ACCEPTED:
         email_went(status, issued, {step.result for step in earlier}, now=now)

@@ -40,10 +40,10 @@ class Leased(models.Model):
         return lease, keys
 
     @classmethod
-    def begin(cls, *keys: int, lease: UUID, now: datetime, **changes: object) -> bool:
+    def begin(cls, *keys: int, lease: UUID, now: datetime) -> bool:
         """Count a try and renew the lease. False means that no row is this worker's any more."""
         mine = cls._default_manager.filter(pk__in=keys, lease=lease)
-        return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1, **changes))
+        return bool(mine.update(due_at=now + LEASE, tries=models.F("tries") + 1))
 
     @classmethod
     def begin_next(cls, rows: "models.QuerySet[Self]", *, now: datetime) -> tuple[Self, UUID] | None:

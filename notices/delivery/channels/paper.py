@@ -20,6 +20,7 @@ from django.dispatch import receiver
 from notices.core import access, ledger
 from notices.core.errors import Refused
 from notices.core.models import User
+from notices.core.models.ledger import RUN_DOWNLOADED
 from notices.core.rights import Right, require
 from notices.decisions.models import ApplicationWork
 from notices.delivery import mistakes, steps
@@ -148,7 +149,7 @@ def record_download(*, run: PrintRun, form: str, by: User, now: datetime) -> lis
     if not items:
         raise Refused("No letter of this run may go now. Try again in a minute, or abandon the run.")
     whose = access.of_applications([item.notice.application_id for item in items])
-    ledger.log("print_run.downloaded", run, by=by, now=now, form=form, letters=len(items), **whose)
+    ledger.log(RUN_DOWNLOADED, run, by=by, now=now, form=form, letters=len(items), **whose)
     return items
 
 
