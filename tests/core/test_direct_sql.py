@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 from django.core.cache import cache
-from django.db import DatabaseError, IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 
 from notices.core.inserts import assign_keys, deferred_writes, insert, update
 from notices.core.models import CacheEntry, DataKey, SearchHash
@@ -137,3 +137,19 @@ def test_the_cache_adds_only_where_no_entry_is_alive():
     assert cache.get("name") is None
     assert cache.add("name", "4", None)
     assert cache.get("name") == "4"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_transaction_that_hid_a_failed_query_is_stored_or_raises():
+    def save():
+        with transaction.atomic():
+            DataKey.objects.create()
+            with suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("SELECT * FROM no_such_table")
+
+    if connection.vendor == "postgresql":
+        with pytest.raises(DatabaseError, match="nothing was stored"):
+            save()
+    else:
+        save()
+    assert DataKey.objects.exists() == (connection.vendor != "postgresql")
