@@ -7,18 +7,15 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cache
 from threading import Event
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
+import celery  # it loads its parts on first use, and threads that import it at once can find it empty
 from django.conf import settings
 from django.db import transaction
 from django.utils.module_loading import autodiscover_modules
 
 from notices.core.models import JobRun
 from notices.core.models.work import LEASE
-
-if TYPE_CHECKING:
-    from celery import Celery
 
 logger = logging.getLogger(__name__)
 
@@ -122,7 +119,5 @@ def _send_nudge() -> None:
 
 
 @cache  # making one takes longer than storing a decision
-def _celery() -> "Celery":
-    from celery import Celery
-
-    return Celery(set_as_current=False, config_source="django.conf:settings", namespace="CELERY")
+def _celery() -> "celery.Celery":
+    return celery.Celery(set_as_current=False, config_source="django.conf:settings", namespace="CELERY")
