@@ -3,7 +3,7 @@
 import atexit
 import gc
 
-# Starting makes many objects and frees few. At Python's own threshold, sweeping them is a fifth of its time.
+# Starting, and drawing a letter, make many objects. At Python's own threshold, sweeping them slows both.
 gc.set_threshold(20_000)
 # Python would sweep every loaded library again as it ends, to free memory that the system takes back anyway.
 atexit.register(gc.freeze)

@@ -4,10 +4,8 @@ A batch is rendered between two short transactions. If an application changes me
 the second transaction leaves it out, and it is simply due again.
 """
 
-import gc
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from uuid import UUID
@@ -80,18 +78,6 @@ def claim(*, now: datetime) -> tuple[UUID, list[int]]:
     return ApplicationWork.claim(due, now=now, limit=max(waiting // 2, SMALLEST_SHARE))
 
 
-@contextmanager
-def _collecting_less() -> Iterator[None]:
-    """Drawing makes so many objects that Python would otherwise sweep the whole heap every few letters."""
-    usual = gc.get_threshold()
-    gc.set_threshold(20_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_collecting_less()
 def process_due(clock: Clock) -> int:
     lease, keys = claim(now=clock())
     if not keys:
