@@ -16,7 +16,11 @@ from notices.lenders.models import Creditor
 
 
 def in_any_spelling(references: Collection[str | Parameter]) -> Q:
-    """A filter on applications or waiting refused rows. With their creditor, it uses an index."""
+    """A filter on applications or waiting refused rows. With their creditor, it uses an index.
+
+    Select more than an application's key and reference. SQLite would find those two in the index of exact
+    references, and so read that index's entry for each of the creditor's applications.
+    """
     # Databases disagree with Python, and with each other, about the capitals of other alphabets.
     plain = {text for text in references if not isinstance(text, Parameter) and text.isascii()}
     others = [ReferenceKey(Value(text)) for text in references if text not in plain]

@@ -167,8 +167,8 @@ def _identity(row: RefusedRow) -> tuple[object, ...]:
 def _recheck_notices(rows: Sequence[RefusedRow], creditor: Creditor, now: datetime) -> None:
     """An application's notices are held while a row that may undo its decision or a consent waits."""
     if references := {row.reference for row in rows if row.may_stop_a_notice}:
-        applications = creditor.applications.filter(in_any_spelling(references))
-        ApplicationWork.reopen(applications.values_list("pk", flat=True), now=now)
+        applications = creditor.applications.filter(in_any_spelling(references)).only("product")
+        ApplicationWork.reopen([application.pk for application in applications], now=now)
 
 
 def _resolve(row: RefusedRow, event: str, *, by: ledger.Actor, now: datetime) -> None:

@@ -84,7 +84,7 @@ def _references(chunk: Sequence[Incoming]) -> set[str]:
 
 @compiled
 def _named(creditor: int, references: set[str]) -> QuerySet[Application]:
-    return Application.objects.filter(in_any_spelling(references), creditor=creditor).only("pk")
+    return Application.objects.filter(in_any_spelling(references), creditor=creditor).only("product")
 
 
 def lock_references(creditor: Creditor, references: set[str]) -> set[int]:
