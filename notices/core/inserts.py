@@ -34,7 +34,7 @@ class _Table:
 
     def __init__(self, model: type[Model], with_key: bool) -> None:
         meta = model._meta
-        self.name = meta.db_table
+        self.name, self.depth = meta.db_table, _depth(model)
         self.fields: list[tuple[Field[Any, Any], type | None]] = [
             (field, PLAIN_TYPES.get(type(field)))
             for field in meta.concrete_fields
@@ -55,6 +55,13 @@ class _Table:
 
 
 _table = cache(_Table)
+
+
+def _depth(model: type[Model], referrers: frozenset[type[Model]] = frozenset()) -> int:
+    """The longest chain of foreign keys from a model, so that whatever it refers to has a lower depth."""
+    chain = referrers | {model}
+    targets = {field.related_model for field in model._meta.concrete_fields if field.is_relation}
+    return max((1 + _depth(target, chain) for target in targets - chain), default=0)
 
 
 class _Writes:
@@ -193,6 +200,8 @@ def _sqlite_send(
     cursor: CursorWrapper, inserts: Mapping[_Table, list[Values]], updates: Sequence[tuple[_Table, Values]]
 ) -> list[int]:
     with transaction.atomic(savepoint=False):
-        for table, rows in inserts.items():
-            cursor.executemany(f"{table.insert}({', '.join(['%s'] * len(table.fields))})", rows)
+        # While any row awaits one that it refers to, SQLite looks for each new row's referrers, and reads
+        # whole tables to do so where a foreign key has no index.
+        for table in sorted(inserts, key=lambda table: table.depth):
+            cursor.executemany(f"{table.insert}({', '.join(['%s'] * len(table.fields))})", inserts[table])
         return [cursor.execute(table.update, row).rowcount for table, row in updates]

@@ -7,7 +7,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -84,18 +83,7 @@ def add_each(
     if rows := [*(row for _, row in named), *unlogged]:
         with transaction.atomic(savepoint=False):
             assign_keys(rows)
-            # While any row awaits one that it refers to, SQLite looks for each new row's referrers, and reads
-            # whole tables to do so where a foreign key has no index.
-            rows.sort(key=lambda row: _depth(type(row)))
             insert([*rows, *(event(name, row, by=by, now=now, **details) for name, row in named)])
-
-
-@cache
-def _depth(model: type[models.Model], referrers: frozenset[type[models.Model]] = frozenset()) -> int:
-    """The longest chain of foreign keys from a model, so that whatever it refers to has a lower depth."""
-    chain = referrers | {model}
-    targets = {field.related_model for field in model._meta.concrete_fields if field.is_relation}
-    return max((1 + _depth(target, chain) for target in targets - chain), default=0)
 
 
 def statement(checkpoint: Checkpoint) -> bytes:
