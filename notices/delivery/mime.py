@@ -1,6 +1,7 @@
 """Django's email message, without the steps that Python's own email package takes slowly."""
 
 import binascii
+from email.message import Message
 from email.mime.base import MIMEBase
 from email.policy import Compat32
 from secrets import token_hex
@@ -25,10 +26,13 @@ class Email(EmailMultiAlternatives):
     def message(self, **options: Any) -> Any:
         mime = super().message(**options)
         mime.policy = _Policy()
-        # Left to choose a boundary, Python compiles a pattern for it and searches the whole attachment.
         for part in mime.walk():
+            # Left to choose a boundary, Python compiles a pattern for it and searches the whole attachment.
             if part.is_multipart():
                 part.set_boundary(f"=_{token_hex(10)}")
+            # RFC 6152: a server need not take it, and a relay that converts it breaks the DKIM signature.
+            elif part["Content-Transfer-Encoding"] == "8bit":
+                _set_text(part, str(self.body))
         return mime
 
     def _create_mime_attachment(self, content: str | bytes, mimetype: str) -> MIMEBase:
@@ -36,11 +40,16 @@ class Email(EmailMultiAlternatives):
         part = MIMEBase(*mimetype.split("/"))
         if isinstance(content, str):
             part.set_param("charset", "utf-8")
-            part["Content-Transfer-Encoding"] = "quoted-printable"
-            part.set_payload(binascii.b2a_qp(content.encode()).decode())
+            _set_text(part, content)
         else:
             text = binascii.b2a_base64(content, newline=False).decode()
             part["Content-Transfer-Encoding"] = "base64"
             lines = [text[start : start + BASE64_LINE] for start in range(0, len(text), BASE64_LINE)]
             part.set_payload("\n".join(lines))
         return part
+
+
+def _set_text(part: Message, text: str) -> None:
+    del part["Content-Transfer-Encoding"]
+    part["Content-Transfer-Encoding"] = "quoted-printable"
+    part.set_payload(binascii.b2a_qp(text.encode()).decode())
