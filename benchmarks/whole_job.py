@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import astuple, replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from django.db.models import Max, Min
 from django.utils import timezone
@@ -27,6 +28,10 @@ from tests.helpers.services import Site
 SMALL = SMALL_BACKLOG + 10  # so that `work` starts the same processes for both files
 ENGINES = ("weasyprint", "typst")
 FASTEST = "typst"
+SCRIPT = "Plain script"
+# Each large file takes about as long, and long enough that start-up's own variation matters little.
+LARGE = {SCRIPT: 300, "weasyprint": 500, "typst": 1600}
+ROUNDS = 3  # the ways take turns, because a shared machine's speed drifts by a tenth within minutes
 SLOW_MAIL_SECONDS = 0.2
 WORK = reasonbook("work", "--until-idle")
 
@@ -46,7 +51,7 @@ def send(site: Site, count: int, *commands: list[str], **environment: str) -> Co
     return cost
 
 
-def against_plain_script(site: Site, workload: Workload, *, large: int = 440) -> None:
+def against_plain_script(site: Site, workload: Workload) -> None:
     def ours(engine: str, count: int) -> Cost:
         intake = run(site, reasonbook("ingest", denials_file(site, workload, count)))
         return intake + send(site, count, WORK, REASONBOOK_PDF_ENGINE=engine)
@@ -59,46 +64,50 @@ def against_plain_script(site: Site, workload: Workload, *, large: int = 440) ->
     ours(FASTEST, SMALL)  # fills numba's cache, and gives the script its specimen letters
     kit, fonts_file = _write_kit(site, workload), _install_fonts(site)
     theirs(1)
-    heading(
+    ways = {SCRIPT: theirs, **{engine: partial(ours, engine) for engine in ENGINES}}
+    _report(
         "From file to sent notice: the clock needs two idle cores",
+        [{name: _each_further(way, SMALL, LARGE[name]) for name, way in ways.items()} for _ in range(ROUNDS)],
+        targets={"weasyprint": (1.9, 1), "typst": (0, 4.5)},
+    )
+    site.mail.seconds_per_message = SLOW_MAIL_SECONDS
+    # The script sends one at a time, so few notices show its pace.
+    sizes = {SCRIPT: (10, 70), **dict.fromkeys(ENGINES, (SMALL, 440))}
+    _report(
+        f"With a mail server that takes {SLOW_MAIL_SECONDS * 1e3:g} ms a message",
+        [{name: _each_further(way, *sizes[name]) for name, way in ways.items()}],
+        targets=dict.fromkeys(ENGINES, (5, 0)),
+    )
+
+
+def _each_further(way: Callable[[int], Cost], small: int, large: int) -> Cost:
+    """What one more notice costs in milliseconds, which leaves out start-up."""
+    pairs = zip(astuple(way(small)), astuple(way(large)), strict=True)
+    return Cost(*((more - less) / (large - small) * 1e3 for less, more in pairs))
+
+
+def _report(title: str, rounds: list[dict[str, Cost]], targets: dict[str, tuple[float, float]]) -> None:
+    """The medians. A ratio is taken within each round, and every round's is shown beside their median."""
+    measures = ("clock", "processor")
+    heading(
+        title,
         "Way",
-        f"{large} notices by the clock, s",
         "Each further notice by the clock, ms",
         "In processor time, ms",
         "Of which Postgres",
         "Times the script's speed by the clock",
         "In processor time",
     )
-    whole, script = _each_further(theirs, SMALL, large)
-    row("Plain script", whole.clock, script.clock, script.processor, "", "", "")
-    for engine, (by_clock, in_processor) in {"weasyprint": (1.9, 1), "typst": (0, 4.5)}.items():
-        whole, each = _each_further(partial(ours, engine), SMALL, large)
-        ratios = (
-            at_least(script.clock / each.clock, by_clock),
-            at_least(script.processor / each.processor, in_processor),
-        )
-        row(engine, whole.clock, each.clock, each.processor, each.database, *ratios)
-
-    site.mail.seconds_per_message = SLOW_MAIL_SECONDS
-    heading(
-        f"With a mail server that takes {SLOW_MAIL_SECONDS * 1e3:g} ms a message",
-        "Way",
-        "Each further notice by the clock, ms",
-        "In processor time, ms",
-        "Times the script's speed by the clock",
-    )
-    _, script = _each_further(theirs, 10, 70)  # it sends one at a time, so few notices show its pace
-    row("Plain script", script.clock, script.processor, "")
-    for engine in ENGINES:
-        _, each = _each_further(partial(ours, engine), SMALL, large)
-        row(engine, each.clock, each.processor, at_least(script.clock / each.clock, 5))
-
-
-def _each_further(way: Callable[[int], Cost], small: int, large: int) -> tuple[Cost, Cost]:
-    """What the large file costs, and in milliseconds what one more notice does, which leaves out start-up."""
-    few, many = way(small), way(large)
-    pairs = zip(astuple(few), astuple(many), strict=True)
-    return many, Cost(*((more - less) / (large - small) * 1e3 for less, more in pairs))
+    for name in rounds[0]:
+        times = [median(getattr(each[name], part) for each in rounds) for part in (*measures, "database")]
+        cells = ["", ""]
+        for place, target in enumerate(targets.get(name, ())):
+            ratios = [
+                getattr(each[SCRIPT], measures[place]) / getattr(each[name], measures[place])
+                for each in rounds
+            ]
+            cells[place] = f"{at_least(median(ratios), target)} ({', '.join(f'{r:.2f}' for r in ratios)})"
+        row(name, *times, *cells)
 
 
 def two_workers(site: Site, workload: Workload) -> None:
