@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from email.headerregistry import Address
 from email.utils import format_datetime
+from functools import lru_cache
 
 from django.core.mail import EmailMultiAlternatives
 
@@ -20,7 +21,12 @@ METADATA_KEY = "reasonbook"
 
 
 def message_id(issued: IssuedLetter, key: str = "") -> str:
-    return f"<{key or issued.delivery_key}.{Address(addr_spec=issued.profile.email).domain}>"
+    return f"<{key or issued.delivery_key}.{_address('', issued.profile.email).domain}>"
+
+
+@lru_cache(maxsize=64)  # Python is slow to parse one
+def _address(name: str, email: str) -> Address:
+    return Address(" ".join(name.split()), addr_spec=email)
 
 
 def notice_email(issued: IssuedLetter) -> EmailMultiAlternatives:
@@ -54,12 +60,11 @@ def _invitation(issued: IssuedLetter, url: str, expires_date: date) -> Letter:
 
 
 def _email(issued: IssuedLetter, letter: Letter, to: str, key: str, at: datetime) -> EmailMultiAlternatives:
-    sender = Address(" ".join(letter.letterhead.name.split()), addr_spec=issued.profile.email)
     identifier = message_id(issued, key)
     message = mime.Email(
         subject=" ".join(letter.subject.split()),
         body=layout.to_text(letter),
-        from_email=str(sender),
+        from_email=str(_address(letter.letterhead.name, issued.profile.email)),
         to=[to],
         headers={
             "Message-ID": identifier,

@@ -1,9 +1,12 @@
 """The default PDF engine: WeasyPrint, reusing fonts, stylesheets and logos between letters."""
 
+import gc
 import os
+import zlib
 from functools import lru_cache
 from pathlib import Path
 
+import pydyf
 from markupsafe import Markup
 from weasyprint import CSS, HTML, Document
 from weasyprint.text.fonts import FontConfiguration
@@ -25,6 +28,13 @@ ROUNDING = 0.1  # points
 
 
 def draw(letter: Letter, setting: Setting) -> bytes:
+    pdf = _draw(letter, setting)
+    # A layout is full of cycles. Left to itself, the collector would walk each while it was still in use.
+    gc.collect(0)
+    return pdf
+
+
+def _draw(letter: Letter, setting: Setting) -> bytes:
     window, document = WINDOWS[letter.paper], _lay_out(letter, setting)
     misfit = DoesNotFit(
         letterhead=_bottom(document, "letterhead") > window.letterhead_bottom,
@@ -33,9 +43,18 @@ def draw(letter: Letter, setting: Setting) -> bytes:
     )
     if misfit.letterhead or misfit.address or misfit.message:
         raise misfit
-    pdf = document.write_pdf(pdf_variant="pdf/ua-1")
+    pdf = document.write_pdf(pdf_variant="pdf/ua-1", finisher=_compress)
     fonts.require_drawn(document)
     return pdf
+
+
+def _compress(document: Document, pdf: pydyf.PDF) -> None:
+    """At zlib's usual level. pydyf's, the highest, takes five times as long to save under 1% of a letter."""
+    for stream in pdf.objects:
+        if isinstance(stream, pydyf.Stream) and stream.compress:
+            plain = pydyf.Stream(stream.stream).data.partition(b"\nstream\n")[2].removesuffix(b"\nendstream")
+            stream.stream, stream.compress = [zlib.compress(plain)], False
+            stream.extra["Filter"] = "/FlateDecode"
 
 
 def draw_document(document: reports.Document) -> bytes:
