@@ -64,7 +64,8 @@ def against_plain_script(site: Site, workload: Workload) -> None:
     ours(FASTEST, SMALL)  # fills numba's cache, and gives the script its specimen letters
     kit, fonts_file = _write_kit(site, workload), _install_fonts(site)
     theirs(1)
-    ways = {SCRIPT: theirs, **{engine: partial(ours, engine) for engine in ENGINES}}
+    ways: dict[str, Callable[[int], Cost]] = {SCRIPT: theirs}
+    ways |= {engine: partial(ours, engine) for engine in ENGINES}
     _report(
         "From file to sent notice: the clock needs two idle cores",
         [{name: _each_further(way, SMALL, LARGE[name]) for name, way in ways.items()} for _ in range(ROUNDS)],

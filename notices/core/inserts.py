@@ -60,7 +60,7 @@ _table = cache(_Table)
 def _depth(model: type[Model], referrers: frozenset[type[Model]] = frozenset()) -> int:
     """The longest chain of foreign keys from a model, so that whatever it refers to has a lower depth."""
     chain = referrers | {model}
-    targets = {field.related_model for field in model._meta.concrete_fields if field.is_relation}
+    targets = {field.related_model for field in model._meta.concrete_fields if field.related_model}
     return max((1 + _depth(target, chain) for target in targets - chain), default=0)
 
 
