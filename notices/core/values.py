@@ -33,6 +33,9 @@ MESSAGES = {
 }
 
 
+STORED = "stored"  # the context in which a stored value is read
+
+
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
 

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from notices.core.values import Value
+from notices.core.values import STORED, Value
 from notices.decisions import addresses
 from notices.decisions.outcomes import Mode, Outcome
 from notices.lenders.models import Creditor
@@ -140,7 +140,9 @@ class ContactDetails(Value):
 
     @field_validator("email")
     @classmethod
-    def _email(cls, text: str) -> str:
+    def _email(cls, text: str, info: ValidationInfo) -> str:
+        if info.context == STORED:  # it must still open if a later version of the library would refuse it
+            return text
         try:
             return text and str(
                 validate_email(text, check_deliverability=False, allow_smtputf8=False).ascii_email

@@ -3,7 +3,8 @@
 import pytest
 
 from notices.decisions.ingest.refused import dismiss
-from notices.decisions.models import RefusedRow
+from notices.decisions.models import Contact, RefusedRow
+from notices.decisions.schema import ContactDetails
 from tests.helpers.contacts import change, contact, faults
 from tests.helpers.lender import denial, outcome, unscored
 
@@ -75,3 +76,11 @@ def test_a_withdrawal_in_doubt_stops_an_email_that_is_ready_to_go(lender, mailou
     lender.submit(no())
     lender.work()
     assert (outcome(lender.notice()), mailoutbox) == (("held", "refused_row"), [])
+
+
+def test_a_stored_email_address_opens_even_if_it_would_now_be_refused(lender, monkeypatch):
+    lender.store(denial(applicant={"email": "avery@example.com"}))
+    monkeypatch.setattr("email_validator.SPECIAL_USE_DOMAIN_NAMES", ["example.com"])
+    with pytest.raises(ValueError, match="not an email address"):
+        ContactDetails(email="avery@example.com")
+    assert Contact.objects.get().details.email == "avery@example.com"

@@ -16,6 +16,7 @@ from notices.core import masking
 from notices.core.errors import Refused
 from notices.core.keyring import NONCE_BYTES, wrapping_key
 from notices.core.keys import master_key
+from notices.core.values import STORED
 
 T = TypeVar("T")
 
@@ -99,7 +100,7 @@ class Decrypted(Generic[T]):
     def __get__(self, row: "Encrypted | None", model: Any = None) -> Self | T:
         if row is None:
             return self
-        value = vars(row)[self.name] = self.adapter.validate_json(row.key.decrypt(row.sealed))
+        value = vars(row)[self.name] = self.adapter.validate_json(row.key.decrypt(row.sealed), context=STORED)
         return value
 
 
