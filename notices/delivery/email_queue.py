@@ -3,8 +3,9 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -112,11 +113,11 @@ class _Batch:
     def _send_claimed(self, keys: list[int]) -> int:
         """Return how many there was time for."""
         self.unstarted, tried = list(keys), 0
-        for issued in _letters(keys):
+        for issued, make in [(issued, _maker(issued)) for issued in _letters(keys)]:
             self.current, tried = issued.notice_id, tried + 1
             self.unstarted.remove(self.current)
             if _start(issued, self.lease, self.clock()):
-                result, detail = _send(self.mailer, partial(notice_email, issued))
+                result, detail = _send(self.mailer, make)
                 self.is_crowded_out = self.mailer.is_too_busy and connection_limit.lower(self.clock())
                 _finish(
                     issued, self.lease, result, detail, is_crowded_out=self.is_crowded_out, now=self.clock()
@@ -144,6 +145,15 @@ def _letters(keys: list[int]) -> list[IssuedLetter]:
         issued.notice.application = issued.application
         issued.application.key = issued.contact.key = issued.key
     return sorted(letters, key=lambda issued: keys.index(issued.notice_id))
+
+
+def _maker(issued: IssuedLetter) -> Callable[[], EmailMessage]:
+    """What makes the letter's email. It is called now, since emails made in a row take half as long."""
+    make = cache(partial(notice_email, issued))
+    if email_channel(issued).carries_notice:  # a link is made only when its email starts
+        with suppress(Exception):  # it fails again in its turn, where that is recorded
+            make()
+    return make
 
 
 def _send(mailer: Mailer, make: Callable[[], EmailMessage]) -> tuple[Result, str]:

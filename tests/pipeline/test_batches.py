@@ -75,3 +75,21 @@ def test_a_new_decision_is_emailed_ahead_of_a_backlog(lender, monkeypatch, mailo
     process_due(lambda: lender.now)
     email_queue.send_due(lambda: lender.now)
     assert (outcome(lender.notice("urgent")), len(mailoutbox)) == (("sent", ""), 1)
+
+
+def test_an_email_that_cannot_be_made_delays_no_other(lender, monkeypatch, mailoutbox):
+    to_html = layout.to_html
+
+    def fail_on_one(letter):
+        if "Casey Crash" in letter.recipient:
+            raise RuntimeError
+        return to_html(letter)
+
+    monkeypatch.setattr(layout, "to_html", fail_on_one)
+    lender.decide(denial("first"), denial("bad", applicant={"name": "Casey Crash"}), denial("last"))
+    assert [outcome(lender.notice(name)) for name in ("first", "bad", "last")] == [
+        ("sent", ""),
+        ("to_email", "retrying"),
+        ("sent", ""),
+    ]
+    assert len(mailoutbox) == 2
