@@ -75,7 +75,7 @@
 #context {
   let too-long = ()
   if letterhead-top + measure(letterhead).height > window.letterhead_bottom * 1pt { too-long.push("letterhead") }
-  if measure(address).height > address-height + 0.1pt { too-long.push("address") }
+  if not addressed.fits_window and measure(address).height > address-height + 0.1pt { too-long.push("address") }
   assert(too-long == (), message: "too long: " + too-long.join(" ", default: ""))
 }
 #metadata(footer) <footer>

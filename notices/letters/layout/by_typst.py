@@ -31,17 +31,17 @@ UNDRAWN = re.compile(r'the text `?"(.+)"`? could not be displayed')
 
 def draw(letter: Letter, setting: Setting) -> bytes:
     head = letter.letterhead
+    texts: list[str] = []
+    printed = letter.model_dump(exclude={"texts": True, "subject": True, "letterhead": {"logo"}})
     data: dict[str, Any] = {
-        "letter": _tidied(
-            letter.model_dump(exclude={"texts": True, "subject": True, "letterhead": {"logo"}})
-        ),
-        "window": asdict(WINDOWS[letter.paper]),
-        "colours": asdict(palette(head.colour)),
+        "letter": _tidied(printed, texts),
+        "window": vars(WINDOWS[letter.paper]),
+        "colours": vars(palette(head.colour)),
         "logo": _logo(head.logo),
         "setting": asdict(setting),
     }
     files = fonts.font_files()
-    text = " ".join(_texts(data["letter"]))
+    text = " ".join(texts)
     fonts.require_glyphs(text, files)
     data["longest_word"] = max(map(len, text.replace("\n", " ").split(" ")))
     data["families"] = _added_families(files)
@@ -113,20 +113,14 @@ def _added_families(files: tuple[Path, ...]) -> list[str]:
     return [name for name in _fonts(files).families() if not name.startswith("Reasonbook")]
 
 
-def _tidied(value: Any) -> Any:
+def _tidied(value: Any, texts: list[str]) -> Any:
+    """The value with each text as it is printed. Those are also added to `texts`."""
+    if isinstance(value, str):
+        texts.append("\n".join(lines(value)))
+        return texts[-1]
     if isinstance(value, dict):
-        return {name: _tidied(inner) for name, inner in value.items()}
-    if isinstance(value, tuple):
-        return [_tidied(inner) for inner in value]
-    return "\n".join(lines(value)) if isinstance(value, str) else value
-
-
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for inner in (value.values() if isinstance(value, dict) else value) for text in _texts(inner)
-        ]
-    return [value] if isinstance(value, str) else []
+        return {name: _tidied(inner, texts) for name, inner in value.items()}
+    return [_tidied(inner, texts) for inner in value] if isinstance(value, tuple) else value
 
 
 @lru_cache(maxsize=64)
