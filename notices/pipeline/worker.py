@@ -1,5 +1,6 @@
 """Runs the registered jobs. Celery's task and the embedded worker both come here."""
 
+import gc
 import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
@@ -76,3 +77,6 @@ def warm_up() -> None:
             explainer_of(model_mapping.model_version).warm_up()
         except Exception:
             logger.exception("Model version %s could not be loaded", model_mapping.model_version_id)
+    # What is loaded by now stays for good, so no later sweep need walk it.
+    gc.collect()
+    gc.freeze()
