@@ -1,8 +1,10 @@
 """The states, and what some of them add to a notice. Each addition is the creditor's to switch on."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 
 _TABLE = tomllib.loads(Path(__file__).with_name("states.toml").read_text(encoding="utf-8"))
@@ -47,5 +49,6 @@ class StateAddition:
         return day
 
 
-def state_additions() -> dict[str, StateAddition]:
+@cache
+def state_additions() -> Mapping[str, StateAddition]:
     return {key: StateAddition(key=key, **entry) for key, entry in _TABLE["additions"].items()}

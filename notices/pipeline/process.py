@@ -34,7 +34,7 @@ from notices.letters.states import mark_outdated, move
 
 logger = logging.getLogger(__name__)
 
-APPLICATIONS_PER_BATCH = 40
+APPLICATIONS_PER_BATCH = 100
 SMALLEST_SHARE = 12
 WORDED_AT_ONCE = 10
 MAX_TRIES = 5

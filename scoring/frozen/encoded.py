@@ -23,7 +23,7 @@ class Column(Frozen):
     def apply(self, x: np.ndarray) -> np.ndarray:
         for position, step in enumerate(self.steps):
             # A later step must not turn a refusal back into a number.
-            if position and (refused := np.isinf(x)).any():
+            if position and np.count_nonzero(refused := np.isinf(x)):
                 x = np.where(refused, REFUSED, step.apply(x))
             else:
                 x = step.apply(x)

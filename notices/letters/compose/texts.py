@@ -5,6 +5,7 @@ Every text passes through here and is remembered, so that none reaches a letter 
 
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from babel.dates import format_date
 from babel.numbers import format_currency, format_percent
@@ -28,6 +29,9 @@ NOT_CREDIT_TEXTS = {
     "opening_answer": "opening_answer_not_credit",
     "heading_consumer_report": "heading_consumer_report_not_credit",
 }
+
+
+_format_date = lru_cache(maxsize=256)(format_date)  # a day's letters share a few dates
 
 
 class LetterTexts:
@@ -79,7 +83,7 @@ class LetterTexts:
         return (Fields(rows=rows),) if rows else ()
 
     def day(self, day: date | None) -> str:
-        return "" if day is None else format_date(day, "long", locale=self._locale)
+        return "" if day is None else _format_date(day, "long", locale=self._locale)
 
     def money(self, amount: Decimal | None) -> str:
         return "" if amount is None else format_currency(amount, self._currency, locale=self._locale)
