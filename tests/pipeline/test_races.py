@@ -14,6 +14,7 @@ from notices.core.models import CacheEntry, work
 from notices.decisions.models import ApplicationWork, Decision
 from notices.letters import layout
 from notices.letters.models import IssuedLetter
+from notices.pipeline.process import APPLICATIONS_PER_BATCH
 from notices.pipeline.worker import work_once
 from tests.helpers.lender import Lender, denial, outcome
 
@@ -130,10 +131,11 @@ def test_an_application_that_keeps_killing_its_worker_is_held(lender, monkeypatc
 
 
 def test_a_mass_of_decisions_naming_an_unknown_model_delays_no_new_one(lender, mailoutbox):
-    lender.store(*(denial(f"M-{number}", model="unknown") for number in range(200)))
+    mass = 5 * APPLICATIONS_PER_BATCH
+    lender.store(*(denial(f"M-{number}", model="unknown") for number in range(mass)))
     lender.now += timedelta(seconds=1)
     lender.store(denial("urgent"))
     for _ in range(2):
         work_once(lambda: lender.now)
     assert len(mailoutbox) == 1
-    assert ApplicationWork.objects.exclude(due_at=None).count() > 100
+    assert ApplicationWork.objects.exclude(due_at=None).count() > mass / 2
