@@ -13,7 +13,7 @@ from scoring.attribution.additive import RulesAttribution
 from scoring.errors import ModelError
 from scoring.explanation import Explanation
 from scoring.frozen.base import Frozen
-from scoring.inputs import as_frame, check_recognised, check_values, to_frame, to_values
+from scoring.inputs import as_frame, as_table, check_recognised, check_values, to_frame, to_values
 from scoring.model import Model
 from scoring.reference import choose
 from scoring.scale import Scale
@@ -134,7 +134,7 @@ class Explainer:
 
     @cached_property
     def _names(self) -> pd.Index:
-        return pd.Index([field.name for field in self.model.fields])
+        return pd.Index(list(self.model.places))
 
     def warm_up(self) -> None:
         """Compile the kernels and build the tables, so that the first real applicant does not wait."""
@@ -143,8 +143,8 @@ class Explainer:
 
     def explain(self, applicants: Any) -> Explanation:
         model = self.model
-        frame = as_frame(applicants, model.fields, model.trained_on)
-        values = to_values(frame, model.fields)
+        table = as_table(applicants, model.fields, model.trained_on)
+        values = to_values(table, model.fields)
         margin = model.margin_of(values)
         with model.naming_fields(values):
             contributions, error = self._attribution.explain(values)
@@ -152,17 +152,18 @@ class Explainer:
         if isinstance(self._attribution, RulesAttribution):
             coded = self._attribution.coded(values, contributions, model)
         return Explanation(
-            pd.DataFrame(model.sign * contributions.T + 0.0, index=frame.index, columns=self._names),
             model.toward_decline(self._attribution.baseline),
             margin,
             score,
             self.passes(score),
             error,
             values,
+            model.sign * contributions.T + 0.0,
             self._situations,
             coded,
-            model.names,
-            frame,
+            model,
+            self._names,
+            table,
         )
 
     def advise(self, applicants: Any, levers: Mapping[str, "Lever"]) -> list[dict[str, Any] | None]:

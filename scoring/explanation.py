@@ -1,14 +1,16 @@
 """The result of explaining a batch of applicants."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from scoring.errors import ModelError
-from scoring.inputs import locate
+from scoring.inputs import Records, as_frame, locate
+from scoring.model import Model
 from scoring.reasons import Factor, Groups, Share, rank_shares, reason_names
 from scoring.report import Chart, Series
 from scoring.situations import Situations
@@ -25,44 +27,57 @@ class Explanation:
     contributions, and zero when they are exact.
     """
 
-    contributions: pd.DataFrame
     baseline: float
     margin: np.ndarray
     score: np.ndarray
     passed: np.ndarray
     error: np.ndarray
-    _values: np.ndarray = field(repr=False)
+    input_values: np.ndarray = field(repr=False)  # as the model reads them, with a column for each applicant
+    _contributions: np.ndarray = field(repr=False)
     _situations: Situations = field(repr=False)
     _coded: list[list[Share]] | None = field(repr=False)
-    _known: tuple[str, ...] = field(repr=False)
-    _given: pd.DataFrame = field(repr=False)
+    _model: Model = field(repr=False)
+    _names: pd.Index = field(repr=False)
+    _given: pd.DataFrame | Records = field(repr=False)
+
+    @cached_property
+    def contributions(self) -> pd.DataFrame:
+        index = None if isinstance(self._given, Records) else self._given.index
+        return pd.DataFrame(self._contributions, index=index, columns=self._names)
+
+    def to_dicts(self) -> list[dict[str, float]]:
+        """Each applicant's contributions, by field."""
+        return [dict(zip(self._model.places, row, strict=True)) for row in self._contributions.tolist()]
 
     @property
     def inputs(self) -> pd.DataFrame:
         """The applicants' values, with the rows and columns of `contributions`."""
-        names = self.contributions.columns
-        return self._given.iloc[:, list(locate(tuple(self._given), tuple(names)))].set_axis(names, axis=1)
+        given, names = as_frame(self._given, self._model.fields), self._names
+        return given.iloc[:, list(locate(tuple(given), tuple(names)))].set_axis(names, axis=1)
 
     def reasons(self, cap: int | None = 4, groups: Groups | None = None) -> list[list[str]]:
         """The names of each applicant's principal reasons, worst first."""
-        return [[factor.name for factor in factors] for factors in self._rank(cap, groups, ())]
+        names = reason_names(groups, self._model.names)
+        return [[factor.name for factor in factors] for factors in self._rank(cap, names, ())]
 
     def ranked(
         self, cap: int | None = 4, groups: Groups | None = None, keep: Collection[str] = ()
     ) -> list[list[Factor]]:
         """Each applicant's principal reasons with their situations. No cap or floor drops one in `keep`."""
-        ranked = self._rank(cap, groups, keep)
-        position = {name: index for index, name in enumerate(self.contributions.columns.tolist())}
+        names, position = reason_names(groups, self._model.names), self._model.places
+        ranked = self._rank(cap, names, keep)
         cited = [(position[factor.field], row) for row, factors in enumerate(ranked) for factor in factors]
-        situations = iter(self._situations.describe(self._values, self.margin, cited))
+        situations = iter(self._situations.describe(self.input_values, self.margin, cited))
         members: dict[str, list[int]] = {}
-        for member, name in reason_names(groups, self._known).items():
+        for member, name in names.items():
             if member in position:
                 members.setdefault(name, []).append(position[member])
 
         def described(factor: Factor, row: int) -> Factor:
             situation, group = next(situations), members.get(factor.name, ())
-            if any(self._situations.belies(situation, index, self._values[index, row]) for index in group):
+            if any(
+                self._situations.belies(situation, index, self.input_values[index, row]) for index in group
+            ):
                 return factor
             return replace(factor, situation=situation)
 
@@ -107,12 +122,12 @@ class Explanation:
         ]
         return Chart("bar", "Field", "Mean contribution", names.tolist(), series, "number", format="+.3f")
 
-    def _rank(self, cap: int | None, groups: Groups | None, keep: Collection[str]) -> list[list[Factor]]:
-        fields, names = self.contributions.columns.tolist(), reason_names(groups, self._known)
+    def _rank(self, cap: int | None, names: Mapping[str, str], keep: Collection[str]) -> list[list[Factor]]:
+        fields = self._model.places
         # A misspelt sensitive field would otherwise lose its protection in silence.
         if unknown := sorted(set(keep) - set(fields)):
             raise ModelError(f"The model has no field named {', '.join(unknown)}.")
-        rows = self._coded or (map(Share, fields, row) for row in self.contributions.to_numpy().tolist())
+        rows = self._coded or (map(Share, fields, row) for row in self._contributions.tolist())
         return [rank_shares(shares, names=names, cap=cap, keep=keep) for shares in rows]
 
 

@@ -4,8 +4,9 @@ The array has a row for each field and a column for each applicant. A blank is N
 position in the field's list, or UNSEEN.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,27 +18,38 @@ from scoring.fields import Field, category_text, loose_name
 UNSEEN = -1.0
 UNSEEN_TEXT = "(unseen category)"
 _FLAGS = {"true": 1.0, "false": 0.0}
+# numpy would read its own dates and durations as counts of whatever unit they have.
+_TIMES: dict[type, Callable[[Any], Any]] = {np.datetime64: pd.Timestamp, np.timedelta64: pd.Timedelta}
 
 
-def as_frame(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> pd.DataFrame:
+class Records(list[list[Any]]):
+    """Each applicant's cells, in the order of the fields. A DataFrame takes longer to make than to score."""
+
+
+def as_table(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> pd.DataFrame | Records:
     """Accept a DataFrame, records, one applicant's mapping, or a bare array.
 
     An array's columns are `trained_on` where that is given, and otherwise the fields.
     """
-    if isinstance(table, pd.DataFrame):
+    if isinstance(table, pd.DataFrame | Records):
         return table
     if isinstance(table, pd.Series):
         return table.to_frame().T
     if isinstance(table, Mapping):
-        return pd.DataFrame([table])
+        table = [table]
     if len(table) and isinstance(table[0], Mapping):
         # pandas would fill an absent key with a blank, which is a value with a score of its own.
         names = tuple(field.name for field in fields)
-        return pd.DataFrame([_record(record, names, row) for row, record in enumerate(table)], columns=names)
+        return Records(_record(record, names, row) for row, record in enumerate(table))
     columns = list(trained_on) or [field.name for field in fields]
     if len(table) and np.shape(table)[1:] != (len(columns),):
         raise InputError(f"A table without column names must have the model's {len(columns)} columns.")
     return pd.DataFrame(table, columns=columns)
+
+
+def as_frame(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> pd.DataFrame:
+    table = as_table(table, fields, trained_on)
+    return pd.DataFrame(table, columns=[f.name for f in fields]) if isinstance(table, Records) else table
 
 
 def _record(record: Mapping[Any, Any], names: tuple[str, ...], row: int) -> list[Any]:
@@ -69,13 +81,10 @@ def locate(columns: tuple[Any, ...], names: tuple[str, ...]) -> tuple[int, ...]:
 
 
 def to_values(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> np.ndarray:
-    frame = as_frame(table, fields, trained_on)
-    positions = locate(tuple(frame.columns.tolist()), tuple(field.name for field in fields))
-    if positions != tuple(range(frame.shape[1])):
-        frame = frame.take(list(positions), axis=1)
-    cells = frame.to_numpy().T
-    if cells.dtype.kind not in "fiubO":
-        cells = frame.to_numpy(dtype=object).T
+    cells = _cells(as_table(table, fields, trained_on), fields)
+    if cells.dtype == object and not _TIMES.keys().isdisjoint(map(type, cells.flat)):
+        as_pandas = (_TIMES[type(cell)](cell) if type(cell) in _TIMES else cell for cell in cells.flat)
+        cells = np.fromiter(as_pandas, dtype=object).reshape(cells.shape)
     values = np.empty(cells.shape)
     for index, field in enumerate(fields):
         read = _numbers if field.kind == "number" else _categories
@@ -85,6 +94,16 @@ def to_values(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = (
         name = fields[index].name
         raise InputError(f"The field {name} must be a number or blank, and not infinite.", name, int(row))
     return values
+
+
+def _cells(table: pd.DataFrame | Records, fields: Sequence[Field]) -> np.ndarray:
+    if isinstance(table, Records):
+        return np.fromiter(chain.from_iterable(table), dtype=object).reshape(len(table), -1).T
+    positions = locate(tuple(table.columns.tolist()), tuple(field.name for field in fields))
+    if positions != tuple(range(table.shape[1])):
+        table = table.take(list(positions), axis=1)
+    cells = table.to_numpy().T
+    return cells if cells.dtype.kind in "fiubO" else table.to_numpy(dtype=object).T
 
 
 def _numbers(cells: np.ndarray, field: Field) -> np.ndarray:

@@ -130,6 +130,11 @@ class Model(Frozen):
         return self.changed(fields=tuple(fields), amounts=kept)
 
     @cached_property
+    def places(self) -> dict[str, int]:
+        """Each field's position, by its name."""
+        return {field.name: place for place, field in enumerate(self.fields)}
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """All that may be grouped into a reason: fields, columns that are dropped, and its own codes."""
         return (*(field.name for field in self.fields), *self.trained_on, *self.reason_codes)

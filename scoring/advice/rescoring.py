@@ -51,7 +51,7 @@ def _tracks(explainer: Explainer, levers: Mapping[str, Lever]) -> dict[str, Trac
     """In the model's order of fields, so that the order in which levers were declared breaks no tie."""
     model = explainer.model
     places = {loose_name(field.name): place for place, field in enumerate(model.fields)}
-    places |= {field.name: place for place, field in enumerate(model.fields)}
+    places |= model.places
     names: dict[int, str] = {}
     for name in levers:
         place = places.get(name, places.get(loose_name(name)))

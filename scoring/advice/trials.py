@@ -27,7 +27,7 @@ class Trials:
 
     def __init__(self, explainer: Explainer, values: np.ndarray) -> None:
         self._explainer, self._values = explainer, values
-        self._places = {field.name: place for place, field in enumerate(explainer.model.fields)}
+        self._places = explainer.model.places
         self._steps: dict[int, np.ndarray] = {}
 
     def amount(self, name: str) -> float | None:

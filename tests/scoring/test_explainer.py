@@ -27,6 +27,23 @@ def on_scale(model, cutoff, **scale):
     return scoring.Explainer(model, cutoff=cutoff, reference=[[0]], scale=scoring.Scale(**scale))
 
 
+def test_an_explanation_keeps_the_values_of_a_mapping_that_is_changed_afterwards(log_odds):
+    applicant = {"id": "A-1", "X": 2}
+    explanation = on_scale(log_odds, 0.5).explain(applicant)
+    applicant["X"] = 5
+
+    assert explanation.inputs.to_dict("records") == [{"x": 2}]
+    assert explanation.to_dicts() == explanation.contributions.to_dict("records") == [{"x": 2.0}]
+
+
+@pytest.mark.parametrize("cell", [np.datetime64("2026-03-04", "ns"), np.timedelta64(5, "D")])
+@pytest.mark.parametrize("table", [list, lambda records: pd.DataFrame(records, dtype=object)])
+def test_a_date_or_a_duration_is_not_scored_as_a_number(log_odds, table, cell):
+    with pytest.raises(scoring.InputError, match="x must be a number") as refusal:
+        log_odds.score(table([{"x": 1}, {"x": cell}]))
+    assert refusal.value.row == 1
+
+
 def test_importing_the_package_imports_nothing_heavy():
     code = "import sys, scoring.reasons; scoring.Scale, scoring.ModelError; sys.exit('numpy' in sys.modules)"
 

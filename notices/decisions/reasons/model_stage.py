@@ -157,7 +157,7 @@ class ModelStage:
     def _trials(self) -> "Trials":
         from scoring.advice.trials import Trials
 
-        return Trials(self.explainer, self.run.values[:, self.row])
+        return Trials(self.explainer, self.run.explanation.input_values[:, self.row])
 
     def _amount(self, name: str) -> float | None:
         amount = self._trials.amount(name)

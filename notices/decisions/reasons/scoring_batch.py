@@ -19,9 +19,6 @@ from notices.decisions.reasons.cutoffs import measured_against
 from notices.decisions.rulebook import Rulebook
 
 if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
-
     from scoring.reasons import Factor
 
 logger = logging.getLogger(__name__)
@@ -52,16 +49,14 @@ class ModelRun:
                 self.blanks.append(blanks_as_scored(inputs, decision.details.score, self.explainer))
                 self.undeclared_codes.append(undeclared_codes(version))
         self.inputs = list(map(blanked, sent, self.blanks))
-        self._rulebook, self._applicants = rulebook, _table(self.inputs)
+        self._rulebook = rulebook
         self._targets: dict[str, dict[int, float]] = {}
         try:
-            self.explanation = self.explainer.explain(self._applicants)
+            self.explanation = self.explainer.explain(self.inputs)
         except scoring.InputError as error:
             message = f"The model “{version}” cannot use the input {error.field} as it was sent."
             raise Hold(HoldCause.BAD_INPUT, message) from error
-        table = self.explanation.contributions  # its `to_dict` takes longer than explaining one applicant
-        names = table.columns.tolist()
-        self.contributions = [dict(zip(names, row, strict=True)) for row in table.to_numpy().tolist()]
+        self.contributions = self.explanation.to_dicts()
 
     @cached_property
     def sensitive(self) -> list[str]:
@@ -92,11 +87,6 @@ class ModelRun:
     def _groups(self) -> dict[str, str]:
         return {name: f"{field.reason}@{field.about}" for name, field in self.model_mapping.fields.items()}
 
-    @cached_property
-    def values(self) -> "np.ndarray":
-        """The inputs as the model reads them, with a column for each row."""
-        return self.explainer.model.values_of(self._applicants)
-
     def targets(self, name: str) -> dict[int, float]:
         """For the rows that the field counts against, its nearest value that passes with no other change.
 
@@ -105,7 +95,7 @@ class ModelRun:
         if name not in self._targets:
             rows = [row for row, factors in enumerate(self.factors) if any(f.field == name for f in factors)]
             levers = {name: self.model_mapping.fields[name].lever()}
-            advice = zip(rows, self.explainer.advise(self._applicants.take(rows), levers), strict=True)
+            advice = zip(rows, self.explainer.advise([self.inputs[row] for row in rows], levers), strict=True)
             self._targets[name] = {row: float(change[name]) for row, change in advice if change}
         return self._targets[name]
 
@@ -151,15 +141,6 @@ class ScoringBatch:
         except Exception:
             logger.info("Model version %s runs singly, so that a fault falls on its own decision", version.pk)
             return None
-
-
-def _table(records: Sequence[Mapping[str, object]]) -> "pd.DataFrame":
-    """Of records with the same keys in the same order. pandas is slow to find that out for itself."""
-    import numpy as np
-    import pandas as pd
-
-    cells = np.array([list(record.values()) for record in records], dtype=object)
-    return pd.DataFrame(cells, columns=pd.Index(list(records[0]), dtype=object), dtype=object)
 
 
 def _is_under(cutoff: Cutoff | None, decision: Decision, model_mapping: ModelMapping) -> bool:
