@@ -5,11 +5,10 @@ spends longer building each statement than the database spends running it. Here 
 rows that refer to each other, and the events that hash them, all go to Postgres in one message.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import count
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, models, transaction
@@ -17,9 +16,10 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Field, Model
 
+from notices.core.queries import Statement, together
+
 Values = list[Any]  # of one row
 
-DRAW_KEYS = "SELECT ARRAY[nextval("  # how `_postgres_keys` begins: it reads no row, so the writes can wait
 # A value of its field's own type goes to the database as it is, and most values are.
 PLAIN_TYPES: dict[Any, type] = {
     **dict.fromkeys([models.CharField, models.TextField], str),
@@ -72,9 +72,11 @@ class _Writes:
         self.inserts: dict[_Table, list[Values]] = defaultdict(list)
         self.updates: list[tuple[_Table, Values]] = []
         self.failure: Exception | None = None
+        self.may_wait = False
+        self.keys: dict[str, deque[int]] = defaultdict(deque)  # drawn and not yet used, by table
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        if not sql.startswith(DRAW_KEYS):
+        if not self.may_wait:
             self.send()
         return execute(sql, *rest)
 
@@ -121,15 +123,35 @@ def _waiting(connection: BaseDatabaseWrapper) -> Iterator[_Writes]:
     writes.send()
 
 
+def read_ahead(*statements: Statement, keys: Mapping[type[Model], int] | None = None) -> list[Any]:
+    """`together`, for statements that read no table with deferred writes, which therefore go on waiting.
+
+    The same round trip draws `keys` for rows that are about to be made. One that is not used leaves a gap.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    with _waiting(connection) as writes:
+        wanted = {model._meta.db_table: number for model, number in (keys or {}).items() if number}
+        draws = [_postgres_draw(writes, wanted)] if wanted and connection.vendor == "postgresql" else []
+        writes.may_wait = True
+        try:
+            return together(*statements, *draws)[: len(statements)]
+        finally:
+            writes.may_wait = False
+
+
 def assign_keys(rows: Sequence[Model]) -> None:
     """Give new rows their keys and their foreign keys. Insert them next, in the same transaction."""
     connection = connections[DEFAULT_DB_ALIAS]
-    if unnumbered := [row for row in rows if row.pk is None and row._meta.auto_field]:
-        draw = _postgres_keys if connection.vendor == "postgresql" else _sqlite_keys
-        with connection.cursor() as cursor:
-            keys = draw(cursor, Counter(row._meta.db_table for row in unnumbered))
+    unnumbered = [row for row in rows if row.pk is None and row._meta.auto_field]
+    with _waiting(connection) as writes:
+        wanted = Counter(row._meta.db_table for row in unnumbered)
+        lacking = {table: more for table, n in wanted.items() if (more := n - len(writes.keys[table])) > 0}
+        if lacking and connection.vendor == "postgresql":
+            read_ahead(_postgres_draw(writes, lacking))
+        elif lacking:
+            together(_sqlite_draw(writes, lacking))
         for row in unnumbered:
-            row.pk = next(keys[row._meta.db_table])
+            row.pk = writes.keys[row._meta.db_table].popleft()
     for row in rows:
         row._prepare_related_fields_for_save("insert")  # type: ignore[attr-defined]
 
@@ -152,12 +174,15 @@ def update(row: Model) -> None:
         writes.updates.append((table, [*table.values(row, connection), row.pk]))
 
 
-def _postgres_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, Iterator[int]]:
+def _postgres_draw(writes: _Writes, wanted: Mapping[str, int]) -> Statement:
+    def keep(cursor: CursorWrapper) -> None:
+        for table, keys in zip(wanted, cursor.fetchone(), strict=True):
+            writes.keys[table] += sorted(keys)
+
     draws = (
         f"ARRAY[{', '.join([f'nextval({_sequence(table)!r})'] * number)}]" for table, number in wanted.items()
     )
-    cursor.execute(f"SELECT {', '.join(draws)}")
-    return {table: iter(sorted(keys)) for table, keys in zip(wanted, cursor.fetchone(), strict=True)}
+    return Statement(f"SELECT {', '.join(draws)}", [], keep)
 
 
 @cache
@@ -189,11 +214,15 @@ def _postgres_send(
     return [cursor.set_result(place).rowcount for place in range(len(inserts), len(script))]
 
 
-def _sqlite_keys(cursor: CursorWrapper, wanted: Mapping[str, int]) -> dict[str, Iterator[int]]:
+def _sqlite_draw(writes: _Writes, wanted: Mapping[str, int]) -> Statement:
     """Nobody else can take them, because a transaction holds the write lock from its start."""
-    cursor.execute("SELECT name, seq FROM sqlite_sequence")
-    last = dict(cursor.fetchall())
-    return {table: count(last.get(table, 0) + 1) for table in wanted}
+
+    def keep(cursor: CursorWrapper) -> None:
+        last = dict(cursor.fetchall())
+        for table, number in wanted.items():
+            writes.keys[table] += (last.get(table, 0) + step for step in range(1, number + 1))
+
+    return Statement("SELECT name, seq FROM sqlite_sequence", [], keep)
 
 
 def _sqlite_send(

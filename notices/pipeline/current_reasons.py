@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from notices.core import ledger, restore_guard
 from notices.core.holds import HoldCause
-from notices.core.queries import together
+from notices.core.inserts import read_ahead
 from notices.core.rights import Right, require
 from notices.decisions.history import ApplicationHistory
 from notices.decisions.models import ApplicationWork
@@ -17,7 +17,7 @@ from notices.decisions.rulebook import Rulebook
 from notices.lenders.models import ProductPolicy
 from notices.letters import required
 from notices.letters.letter import Letter
-from notices.letters.models import Notice, NoticeStatus, Pause, State
+from notices.letters.models import Notice, NoticeStatus, Pause, ShownReasons, State
 from notices.letters.models.notice import LetterContent
 from notices.letters.models.shown import PrintedReasons
 from notices.letters.models.status import EDITABLE, pauses_in_force
@@ -64,9 +64,14 @@ def current_notices(
         return []
     creditor, now = rulebook.creditor, rulebook.now
     require(by, Right.VIEW_DECISIONS, creditor.pk)
-    is_restored, in_force = together(restore_guard.pause_check(), pauses_in_force.statement())
-    pauses = [pause for pause in in_force if pause.creditor_id == creditor.pk]
     are_new = all(history.is_new for history in histories)
+    people = sum(len(history.applicants) for history in histories)
+    is_restored, in_force = read_ahead(
+        restore_guard.pause_check(),
+        pauses_in_force.statement(),
+        keys={Notice: people, ShownReasons: people} if are_new else None,
+    )
+    pauses = [pause for pause in in_force if pause.creditor_id == creditor.pk]
     cases = [Case(history, rulebook, ApplicationWork.Priority.NOW) for history in histories]
     due = {case.key for case in cases} if are_new else _due(histories)
     if changed := [case for case in cases if case.key in due]:

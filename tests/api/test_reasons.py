@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.test.utils import CaptureQueriesContext
 
 from notices.api.warm_up import warm_up
 from notices.audit.access_log import access_events
@@ -45,6 +46,19 @@ def test_a_database_error_while_the_letter_is_worded_is_not_answered_as_stored(a
     with connection.execute_wrapper(break_the_query), pytest.raises(DatabaseError, match="_absent"):
         post(api, denial())
     assert not Decision.objects.exists()
+
+
+def test_reasons_cost_one_more_round_trip_to_postgres(api):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite has no round trips.")
+
+    def round_trips(reference, query):
+        with CaptureQueriesContext(connection) as queries:
+            assert post(api, denial(reference=reference), query).status_code == 201
+        return len(queries)
+
+    round_trips("FIRST", "include=reasons")  # it loads the set-up and the model
+    assert round_trips("WORDED", "include=reasons") == round_trips("BARE", "") + 1
 
 
 def test_the_answer_has_the_words_that_the_letter_then_prints(api, lender):

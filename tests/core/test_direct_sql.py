@@ -7,7 +7,7 @@ import pytest
 from django.core.cache import cache
 from django.db import DatabaseError, IntegrityError, connection, transaction
 
-from notices.core.inserts import assign_keys, deferred_writes, insert, update
+from notices.core.inserts import assign_keys, deferred_writes, insert, read_ahead, update
 from notices.core.models import CacheEntry, DataKey, SearchHash
 from notices.core.queries import compiled, together
 
@@ -75,6 +75,28 @@ def test_deferred_writes_are_seen_by_the_next_query_and_stored_at_the_end():
         insert([second])
     stored = DataKey.objects.order_by("pk").values_list("pk", "master_key_id")
     assert list(stored) == [(first.pk, "changed"), (second.pk, "second")]
+
+
+def test_a_read_ahead_leaves_the_writes_waiting_for_the_next_query():
+    with deferred_writes():
+        key = DataKey(master_key_id="waiting")
+        rows = [key, SearchHash(key=key, digest="a")]
+        assign_keys(rows)
+        insert(rows)
+        assert read_ahead(hashes.statement("waiting", {"a"})) == [[]]
+        assert hashes("waiting", {"a"}) == rows[1:]
+
+
+@pytest.mark.parametrize("drawn", [0, 1, 3, 9])
+def test_keys_rise_and_are_given_once_however_many_were_drawn_ahead(drawn):
+    first, second = [DataKey(), DataKey()], [DataKey(), DataKey()]
+    with deferred_writes():
+        read_ahead(hashes.statement("", {"a"}), keys={DataKey: drawn})
+        for rows in (first, second):
+            assign_keys(rows)
+            insert(rows)
+    keys = [row.pk for row in (*first, *second, DataKey.objects.create())]
+    assert keys == list(DataKey.objects.order_by("pk").values_list("pk", flat=True))
 
 
 def test_deferred_writes_are_undone_with_the_block_that_made_them():

@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from notices.core import ledger
+from notices.core.inserts import read_ahead
 from notices.core.keys import master_key
 from notices.core.models import DataKey, Event, User, stored_name
-from notices.core.queries import compiled, together
+from notices.core.queries import compiled
 from notices.core.rights import Right, require
 from notices.decisions.ingest import refusal_matching as matching
 from notices.decisions.ingest.rows import Incoming, Receipt
@@ -43,7 +44,7 @@ def update_queue(
     references = {row.reference for row in rows} - {""}
     names = {name for row in rows if (name := matching.name_of(row.cells)) or not row.reference}
     alike = creditor.pk, references, set(map(master_key().search_hash, names))
-    waiting, checked = together(_waiting.statement(*alike), _in_checked_uploads.statement(*alike))
+    waiting, checked = read_ahead(_waiting.statement(*alike), _in_checked_uploads.statement(*alike))
     for refusals in (waiting, checked):
         prefetch_related_objects(refusals, "key")
     for row in _fixed(waiting, judged):
