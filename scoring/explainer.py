@@ -152,18 +152,19 @@ class Explainer:
         if isinstance(self._attribution, RulesAttribution):
             coded = self._attribution.coded(values, contributions, model)
         return Explanation(
-            model.toward_decline(self._attribution.baseline),
-            margin,
-            score,
-            self.passes(score),
-            error,
-            values,
-            model.sign * contributions.T + 0.0,
-            self._situations,
-            coded,
-            model,
-            self._names,
-            table,
+            baseline=model.toward_decline(self._attribution.baseline),
+            margin=margin,
+            score=score,
+            passed=self.passes(score),
+            error=error,
+            input_values=values,
+            _contributions=model.sign * contributions.T + 0.0,
+            _situations=self._situations,
+            _coded=coded,
+            _model=model,
+            _names=self._names,
+            # The caller may sort or shorten their own table afterwards.
+            _given=table.copy(deep=False) if isinstance(table, pd.DataFrame) else table,
         )
 
     def advise(self, applicants: Any, levers: Mapping[str, "Lever"]) -> list[dict[str, Any] | None]:

@@ -1,7 +1,7 @@
 """The result of explaining a batch of applicants."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import shap
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """For each applicant, `baseline` plus its row of `contributions` is its `margin`.
 
@@ -32,13 +32,17 @@ class Explanation:
     score: np.ndarray
     passed: np.ndarray
     error: np.ndarray
-    input_values: np.ndarray = field(repr=False)  # as the model reads them, with a column for each applicant
-    _contributions: np.ndarray = field(repr=False)
-    _situations: Situations = field(repr=False)
-    _coded: list[list[Share]] | None = field(repr=False)
-    _model: Model = field(repr=False)
-    _names: pd.Index = field(repr=False)
-    _given: pd.DataFrame | Records = field(repr=False)
+    input_values: np.ndarray  # as the model reads them, with a column for each applicant
+    _contributions: np.ndarray
+    _situations: Situations
+    _coded: list[list[Share]] | None
+    _model: Model
+    _names: pd.Index
+    _given: pd.DataFrame | Records
+
+    def __repr__(self) -> str:
+        shown = ("contributions", "baseline", "margin", "score", "passed", "error")
+        return f"Explanation({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     @cached_property
     def contributions(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ The array has a row for each field and a column for each applicant. A blank is N
 position in the field's list, or UNSEEN.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -18,12 +18,16 @@ from scoring.fields import Field, category_text, loose_name
 UNSEEN = -1.0
 UNSEEN_TEXT = "(unseen category)"
 _FLAGS = {"true": 1.0, "false": 0.0}
-# numpy would read its own dates and durations as counts of whatever unit they have.
-_TIMES: dict[type, Callable[[Any], Any]] = {np.datetime64: pd.Timestamp, np.timedelta64: pd.Timedelta}
+_PLAIN = {float, int, str, bool, type(None)}
+# numpy turns these into floats without complaint: a duration becomes a count of whatever unit it has.
+_NOT_AMOUNTS = (np.datetime64, np.timedelta64, np.complexfloating)
 
 
 class Records(list[list[Any]]):
-    """Each applicant's cells, in the order of the fields. A DataFrame takes longer to make than to score."""
+    """Each applicant's cells in the order of the fields, where all are of Python's plain types.
+
+    Making a DataFrame of one applicant takes longer than scoring them.
+    """
 
 
 def as_table(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> pd.DataFrame | Records:
@@ -40,7 +44,9 @@ def as_table(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()
     if len(table) and isinstance(table[0], Mapping):
         # pandas would fill an absent key with a blank, which is a value with a score of its own.
         names = tuple(field.name for field in fields)
-        return Records(_record(record, names, row) for row, record in enumerate(table))
+        records = Records(_record(record, names, row) for row, record in enumerate(table))
+        is_plain = _PLAIN.issuperset(map(type, chain.from_iterable(records)))
+        return records if is_plain else as_frame(records, fields)
     columns = list(trained_on) or [field.name for field in fields]
     if len(table) and np.shape(table)[1:] != (len(columns),):
         raise InputError(f"A table without column names must have the model's {len(columns)} columns.")
@@ -53,9 +59,9 @@ def as_frame(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()
 
 
 def _record(record: Mapping[Any, Any], names: tuple[str, ...], row: int) -> list[Any]:
-    cells = list(record.values())
+    keys, cells = tuple(record), list(record.values())
     try:
-        return [cells[position] for position in locate(tuple(record), names)]
+        return cells if keys == names else [cells[position] for position in locate(keys, names)]
     except InputError as error:
         raise InputError(str(error), error.field, row) from None
 
@@ -82,9 +88,6 @@ def locate(columns: tuple[Any, ...], names: tuple[str, ...]) -> tuple[int, ...]:
 
 def to_values(table: Any, fields: Sequence[Field], trained_on: Sequence[str] = ()) -> np.ndarray:
     cells = _cells(as_table(table, fields, trained_on), fields)
-    if cells.dtype == object and not _TIMES.keys().isdisjoint(map(type, cells.flat)):
-        as_pandas = (_TIMES[type(cell)](cell) if type(cell) in _TIMES else cell for cell in cells.flat)
-        cells = np.fromiter(as_pandas, dtype=object).reshape(cells.shape)
     values = np.empty(cells.shape)
     for index, field in enumerate(fields):
         read = _numbers if field.kind == "number" else _categories
@@ -103,7 +106,15 @@ def _cells(table: pd.DataFrame | Records, fields: Sequence[Field]) -> np.ndarray
     if positions != tuple(range(table.shape[1])):
         table = table.take(list(positions), axis=1)
     cells = table.to_numpy().T
-    return cells if cells.dtype.kind in "fiubO" else table.to_numpy(dtype=object).T
+    if cells.dtype.kind in "fiub":
+        return cells
+    cells = cells if cells.dtype == object else table.to_numpy(dtype=object).T
+    for field, dtype, column in zip(fields, table.dtypes, cells, strict=True):
+        if field.kind == "number" and pd.api.types.is_object_dtype(dtype):
+            for row, cell in enumerate(column):
+                if isinstance(cell, _NOT_AMOUNTS):
+                    raise _not_a_number(field, row)
+    return cells
 
 
 def _numbers(cells: np.ndarray, field: Field) -> np.ndarray:
@@ -118,7 +129,11 @@ def _number(cell: Any, field: Field, row: int) -> float:
     try:
         return np.nan if text is None else float(_FLAGS.get(text, text))
     except ValueError:
-        raise InputError(f"The field {field.name} must be a number or blank.", field.name, row) from None
+        raise _not_a_number(field, row) from None
+
+
+def _not_a_number(field: Field, row: int) -> InputError:
+    return InputError(f"The field {field.name} must be a number or blank.", field.name, row)
 
 
 def _categories(cells: np.ndarray, field: Field) -> np.ndarray:

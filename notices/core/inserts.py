@@ -126,7 +126,8 @@ def _waiting(connection: BaseDatabaseWrapper) -> Iterator[_Writes]:
 def read_ahead(*statements: Statement, keys: Mapping[type[Model], int] | None = None) -> list[Any]:
     """`together`, for statements that read no table with deferred writes, which therefore go on waiting.
 
-    The same round trip draws `keys` for rows that are about to be made. One that is not used leaves a gap.
+    The same round trip draws `keys`, which `assign_keys` gives out until the open `deferred_writes` ends.
+    Until then make those models' rows in no other way, or their keys will not rise. Spare ones leave a gap.
     """
     connection = connections[DEFAULT_DB_ALIAS]
     with _waiting(connection) as writes:
@@ -215,7 +216,10 @@ def _postgres_send(
 
 
 def _sqlite_draw(writes: _Writes, wanted: Mapping[str, int]) -> Statement:
-    """Nobody else can take them, because a transaction holds the write lock from its start."""
+    """Nobody else can take them, because a transaction holds the write lock from its start.
+
+    SQLite knows of a key only once its row is stored, so none is drawn ahead.
+    """
 
     def keep(cursor: CursorWrapper) -> None:
         last = dict(cursor.fetchall())

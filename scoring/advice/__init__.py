@@ -1,13 +1,11 @@
 """Advice: a small change, among those that compliance permits, that passes the cutoff when rescored."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scoring.advice.lever import Lever
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from scoring import Explainer
 
 
@@ -15,7 +13,7 @@ __all__ = ["Lever", "advise"]
 
 
 def advise(
-    explainer: "Explainer", applicants: "pd.DataFrame", levers: Mapping[str, Lever]
+    explainer: "Explainer", applicants: Any, levers: Mapping[str, Lever]
 ) -> list[dict[str, float] | None]:
     """For each applicant, the new values that pass (none if it passes already), or None if no change does."""
     # Imported here so that the web process can declare a Lever without loading pandas.

@@ -55,6 +55,7 @@ def test_reasons_cost_one_more_round_trip_to_postgres(api):
     def round_trips(reference, query):
         with CaptureQueriesContext(connection) as queries:
             assert post(api, denial(reference=reference), query).status_code == 201
+        assert sum('INSERT INTO "core_event"' in query["sql"] for query in queries) == 1
         return len(queries)
 
     round_trips("FIRST", "include=reasons")  # it loads the set-up and the model

@@ -36,11 +36,20 @@ def test_an_explanation_keeps_the_values_of_a_mapping_that_is_changed_afterwards
     assert explanation.to_dicts() == explanation.contributions.to_dict("records") == [{"x": 2.0}]
 
 
-@pytest.mark.parametrize("cell", [np.datetime64("2026-03-04", "ns"), np.timedelta64(5, "D")])
+def test_each_applicant_keeps_their_contributions_when_the_table_is_sorted_afterwards(log_odds):
+    applicants = pd.DataFrame({"x": [2, 1]}, index=["first", "second"])
+    explanation = on_scale(log_odds, 0.5).explain(applicants)
+    applicants.sort_values("x", inplace=True)
+
+    for table in (explanation.contributions, explanation.inputs):
+        assert table.x.to_dict() == {"first": 2, "second": 1}
+
+
+@pytest.mark.parametrize("cell", [np.datetime64("2026-03-04", "ns"), np.timedelta64(5, "M"), np.cdouble(1j)])
 @pytest.mark.parametrize("table", [list, lambda records: pd.DataFrame(records, dtype=object)])
 def test_a_date_or_a_duration_is_not_scored_as_a_number(log_odds, table, cell):
     with pytest.raises(scoring.InputError, match="x must be a number") as refusal:
-        log_odds.score(table([{"x": 1}, {"x": cell}]))
+        log_odds.score(table([{"x": "1"}, {"x": cell}]))
     assert refusal.value.row == 1
 
 
