@@ -36,10 +36,10 @@ def test_an_explanation_keeps_the_values_of_a_mapping_that_is_changed_afterwards
     assert explanation.to_dicts() == explanation.contributions.to_dict("records") == [{"x": 2.0}]
 
 
-def test_each_applicant_keeps_their_contributions_when_the_table_is_sorted_afterwards(log_odds):
+def test_each_applicant_keeps_their_contributions_when_the_table_is_changed_afterwards(log_odds):
     applicants = pd.DataFrame({"x": [2, 1]}, index=["first", "second"])
     explanation = on_scale(log_odds, 0.5).explain(applicants)
-    applicants.sort_values("x", inplace=True)
+    applicants.index = ["second", "first"]
 
     for table in (explanation.contributions, explanation.inputs):
         assert table.x.to_dict() == {"first": 2, "second": 1}
