@@ -58,7 +58,7 @@ def test_reasons_cost_one_more_round_trip_to_postgres(api):
         assert sum('INSERT INTO "core_event"' in query["sql"] for query in queries) == 1
         return len(queries)
 
-    round_trips("FIRST", "include=reasons")  # it loads the set-up and the model
+    post(api, denial(reference="FIRST"))  # it loads the set-up and the model
     assert round_trips("WORDED", "include=reasons") == round_trips("BARE", "") + 1
 
 

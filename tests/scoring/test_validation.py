@@ -105,7 +105,8 @@ def test_wrong_contributions_fail_the_report(explainer, population):
     class Misled(scoring.Explainer):
         def explain(self, applicants):
             true = super().explain(applicants)
-            return replace(true, contributions=true.contributions.assign(noise=2 * true.contributions.debt))
+            wrong = true.contributions.assign(noise=2 * true.contributions.debt)
+            return replace(true, _contributions=wrong.to_numpy())
 
     report = validate(Misled(explainer.model, population, cutoff=0.5, reference="all"), population, cap=1)
     assert [section(report, words).passed for words in ("add up", "shap", "that matter")] == [False] * 3
