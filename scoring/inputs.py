@@ -111,10 +111,14 @@ def _cells(table: pd.DataFrame | Records, fields: Sequence[Field]) -> np.ndarray
     cells = cells if cells.dtype == object else table.to_numpy(dtype=object).T
     for field, dtype, column in zip(fields, table.dtypes, cells, strict=True):
         if field.kind == "number" and pd.api.types.is_object_dtype(dtype):
-            for row, cell in enumerate(column):
-                if isinstance(cell, _NOT_AMOUNTS):
-                    raise _not_a_number(field, row)
+            _check_amounts(column, field)
     return cells
+
+
+def _check_amounts(cells: np.ndarray, field: Field) -> None:
+    # A column has few types, and listing them is far quicker than testing each cell.
+    if wrong := {kind for kind in set(map(type, cells)) if issubclass(kind, _NOT_AMOUNTS)}:
+        raise _not_a_number(field, next(row for row, cell in enumerate(cells) if type(cell) in wrong))
 
 
 def _numbers(cells: np.ndarray, field: Field) -> np.ndarray:
